@@ -2,8 +2,7 @@
 
 import aws_cdk as cdk
 
-from stacks.inline import inline_function
-from stacks.roles import Role
+from stacks.functions import inline_function
 from stacks.stage_stack import StageStack
 from support_crew.mail_setup import MailSetup
 
@@ -11,9 +10,7 @@ from support_crew.mail_setup import MailSetup
 def mail_domain(stack: StageStack, setup: MailSetup) -> cdk.CustomResource:
     """CloudFormation's own resources fail if the thing exists, delete it for everybody, and activate no rule set."""
     email = stack.deployment.settings.email
-    function = inline_function(stack, "DomainSetup", "mail_domain.py", seconds=300)
-    role = function.role
-    assert isinstance(role, Role)
+    function, role = inline_function(stack, "DomainSetup", "mail_domain.py", seconds=300)
     properties = {"Domain": setup.domain, "InboundHost": setup.inbound_host}
     role.allow("ses", ["CreateEmailIdentity", "GetEmailIdentity"], [stack.arn("ses", f"identity/{setup.domain}")])
     if email.rule_set is None:

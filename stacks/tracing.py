@@ -3,7 +3,7 @@
 import aws_cdk as cdk
 from constructs import Construct
 
-from stacks.inline import inline_function
+from stacks.functions import inline_function
 from stacks.roles import Role
 from stacks.stage_stack import StageStack
 from support_crew.deployment import Deployment
@@ -21,9 +21,8 @@ class TracingStack(StageStack):
     def __init__(self, scope: Construct, deployment: Deployment) -> None:
         super().__init__(scope, deployment, "tracing", "switches Transaction Search on, and never off")
         span_logs = [self.arn("logs", f"log-group:{name}:*") for name in SPAN_LOG_GROUPS]
-        switch = inline_function(self, "Switch", "transaction_search.py", seconds=900)
-        assert isinstance(switch.role, Role)
-        self._allow_switching(switch.role, span_logs)
+        switch, role = inline_function(self, "Switch", "transaction_search.py", seconds=900)
+        self._allow_switching(role, span_logs)
         policy = {
             "Effect": "Allow",
             "Principal": {"Service": "xray.amazonaws.com"},

@@ -6,7 +6,7 @@ import aws_cdk as cdk
 from aws_cdk import aws_cognito as cognito
 from constructs import Construct
 
-from stacks.inline import inline_function
+from stacks.functions import inline_function
 from stacks.nag import acknowledge
 from stacks.stage_stack import StageStack
 from support_crew.deployment import STAFF_GROUP
@@ -44,11 +44,12 @@ class Users(Construct):
             acknowledge(self.pool, "COG2", "The stage is not for production, or `auth.require_mfa` is false.")
         acknowledge(self.pool, "COG8", "The Plus plan has no free tier. `auth.external` can name a stricter directory.")
         if deployment.settings.auth.self_sign_up:
-            check = inline_function(stack, "SignUp", "sign_up.py", seconds=5)
+            check, _ = inline_function(stack, "SignUp", "sign_up.py", seconds=5)
             self.pool.add_trigger(cognito.UserPoolOperation.PRE_SIGN_UP, check)
+        claims, _ = inline_function(stack, "TokenClaims", "token_claims.py", seconds=5)
         self.pool.add_trigger(
             cognito.UserPoolOperation.PRE_TOKEN_GENERATION_CONFIG,
-            inline_function(stack, "TokenClaims", "token_claims.py", seconds=5),
+            claims,
             cognito.LambdaVersion.V2_0,  # The first version that can change an access token.
         )
         staff = self.pool.add_group("Staff", group_name=STAFF_GROUP, description="Works the queue and sees traces")
