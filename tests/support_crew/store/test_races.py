@@ -30,16 +30,16 @@ def nothing(*_, **__):
 
 
 GUARDS = [
-    ("rules.desk._require_seen", nothing, "not seen|over a colleague's"),
+    ("rules.desk._require_seen", nothing, "not seen"),
     ("rules.desk.require_same_decision", nothing, "the loser of two decisions"),
     ("rules.replies.discard_words", nothing, "ended without a decision"),
-    ("rules.actions.send_receipts", nothing, "nobody is told"),
+    ("rules.actions.send_receipts", nothing, "not everybody is told"),
     ("rules.actions.require_none_uncertain", nothing, "an uncertain action left the queue"),
     ("rules.replies._to_run", lambda *_: set(), "an undecided action was lost"),
     ("rules.actions.record_declined", nothing, "only staff could approve"),
     ("rules.tallies._rated", lambda tally, *_: tally, "a rating was miscounted"),
     ("store.commit._report_writes", lambda *_: (), "the report's counters"),
-    ("store.ledger.finish_late", nothing, "nobody is told|shown as failed"),
+    ("store.ledger.finish_late", nothing, "not everybody is told"),
     ("rules.arrivals.answer", lambda change, *_: change.update(backlog=None), "was dropped"),
     ("tickets.Draft.pending", lambda *_: (), "whose action did not run"),
 ]

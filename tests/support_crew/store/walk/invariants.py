@@ -106,8 +106,8 @@ class Story:
     def check_seen(self, change, staff, seen):
         if change.events and seen is not None:
             for message in reads.messages(self.walk.table, self.id, seen + 1, change.before.messages):
-                assert message.role != "customer", "done over a message that was not seen"
-                assert message.author in (None, staff), "done over a colleague's reply"
+                own = message.role != "customer" and message.author in (None, staff)
+                assert own, f"done over a {message.role} message that was not seen"
 
     def _check_holds(self, events):
         for event in events:
@@ -196,5 +196,5 @@ class Story:
             unknowable = key in late and not (payment.answered and payment.agent.finished)
             owed[key] += not (on_its_way or unknowable)
         for key, times in owed.items():
-            assert self.receipts[key] + (shown.get(key) == "uncertain") >= times, f"{key} was paid, and nobody is told"
-            assert not times or shown[key] != "failed", f"{key} was paid, and is shown as failed"
+            told = self.receipts[key] + (shown.get(key) == "uncertain") >= times
+            assert not times or (told and shown[key] != "failed"), f"{key} was paid, and not everybody is told"
