@@ -24,7 +24,7 @@ UNPACKED_CHUNK_BYTES = 65_536
 
 @dataclass(frozen=True)
 class Limits:
-    """docs/help-centre.md states them. Bytes are counted after decompression."""
+    """docs/formats.md states them. Bytes are counted after decompression."""
 
     pages: int = 5_000
     listings: int = 250

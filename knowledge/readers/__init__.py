@@ -1,4 +1,4 @@
-"""Reads a help centre from a file or a folder. docs/help-centre.md describes the formats."""
+"""Reads a help centre from a file or a folder. docs/formats.md describes the formats."""
 
 import re
 from collections import Counter

@@ -379,7 +379,7 @@ def test_a_rating_that_is_taken_back_later_is_not_hidden_below_the_axis(bodies):
 
 
 def test_the_guide_counts_the_series_and_alarm_metrics_that_are_billed(bodies, alarms, pytestconfig):
-    guide = (pytestconfig.rootpath / "docs" / "operations.md").read_text()
+    guide = (pytestconfig.rootpath / "docs" / "scale.md").read_text()
     ours = {(name, *by.values()) for name, by in named(bodies, alarms)}
     watched = sum(len(inputs(alarm)) for alarm in alarms.values())
     for count, what in ((len(ours), "series"), (watched, "alarm metrics")):
