@@ -1,0 +1,203 @@
+"""Safeguards that a test can take out of the product's processes, each with the scene and the rule that then fail."""
+
+import os
+import pkgutil
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from botocore.config import Config
+
+from support_crew import ids
+from support_crew.store import outbox, rows
+from support_crew.tickets import Outcome, Ticket
+
+FUNCTIONS = ("bff", "worker", "sweeper", "mail")
+RUNS_IN = {"agent_container": ("agent",), "bff_lambda": FUNCTIONS, "support_crew": ("agent", *FUNCTIONS)}
+
+
+class Safeguard(NamedTuple):
+    target: str
+    weakened: Callable
+    """Makes what takes the target's place, from the real one."""
+    scene: str
+    rule: str
+
+
+def instead(function):
+    """The function is given the real one before its arguments."""
+    return lambda real: lambda *arguments, **named: function(real, *arguments, **named)
+
+
+def always(answer):
+    return instead(lambda *_, **__: answer)
+
+
+def start_any_turn(real, table, key, fields, condition, **values):
+    return real(table, key, fields, f"attribute_exists(pk) OR {condition}", **values)
+
+
+def enter_as_new(real, table, turn, proposal, attempt):
+    entry = real(table, turn, proposal, attempt)
+    return entry and entry.but(attempt=attempt)
+
+
+def add_past_a_customers_cap(real, table, key, amount, *, cap=None, expires=None):
+    return real(table, key, amount, cap=None if key.sk.startswith("SPEND") else cap, expires=expires)
+
+
+async def approve_everything(real, *arguments, **named):
+    return (await real(*arguments, **named)).model_copy(update={"decision": "approve"})
+
+
+def share_the_services_cap(real, settings, *, guests):
+    return real(settings, guests=guests).model_copy(update={"service_day_usd": settings.budgets.service_day_usd})
+
+
+def continue_anybodys_ticket(_, mailroom, mail, receipt, *__, **___):
+    for ticket, _ in mailroom._referred_to(receipt, *mail.recipients, *mail.references):
+        return mailroom._table.get(Ticket, rows.ticket_key(ticket))
+    return None
+
+
+def give_up_quietly(real, *arguments):
+    with suppress(Exception):
+        real(*arguments)
+
+
+def answer_only_what_a_model_may_read(real, change, *arguments):
+    return change.update(backlog=None) if change.ticket.backlog.handoff else real(change, *arguments)
+
+
+def mail_the_held_draft_too(real, settings, ticket, message, *arguments):
+    held = ticket.held.draft.text if ticket.held else ""
+    return real(settings, ticket, message.but(text=message.text + held), *arguments)
+
+
+SAFEGUARDS = {
+    "the start condition": Safeguard(
+        "support_crew.store.table.Table.update", instead(start_any_turn), "questions", "no turn run twice"
+    ),
+    "the ledger check": Safeguard(
+        "support_crew.store.ledger.begin", instead(enter_as_new), "refund_whose_answer_is_lost", "no action doubled"
+    ),
+    "the budget condition": Safeguard(
+        "support_crew.store.table.Table.add",
+        instead(add_past_a_customers_cap),
+        "loops_on_parallel_tickets",
+        "no cap passed",
+    ),
+    "the review": Safeguard(
+        "agent_container.crew.Crew._review", instead(approve_everything), "vetoes", "no draft leaked"
+    ),
+    "the flag on unknown usage": Safeguard(
+        "agent_container.meter._turned_away", always(True), "questions", "every cost exact or flagged"
+    ),
+    "the receipt": Safeguard(
+        "support_crew.rules.handoffs.hand_off",
+        instead(lambda real, change, outcome, turn=None, receipts=(): real(change, outcome, turn)),
+        "closing_over_a_waiting_refund",
+        "no action untold",
+    ),
+    "holding words until their actions are done": Safeguard(
+        "agent_container.actions.send_or_hold",
+        instead(lambda _, draft, *__, **___: Outcome(kind="reply", draft=draft)),
+        "closing_over_a_waiting_refund",
+        "no action claimed falsely",
+    ),
+    "the seen check": Safeguard(
+        "support_crew.rules.desk._require_seen",
+        always(None),
+        "objection_before_an_approval",
+        "no decision over an unseen message",
+    ),
+    "the refusal to close over a waiting action": Safeguard(
+        "support_crew.rules.desk._require_may_let_go",
+        always(None),
+        "closing_over_a_waiting_refund",
+        "no held reply lost",
+    ),
+    "the retry of a delivery": Safeguard(
+        "support_crew.store.outbox.postpone", lambda _: outbox.remove, "receivers_fail_once", "no trace lost"
+    ),
+    "the wait for an earlier event": Safeguard(
+        "support_crew.store.outbox.TRIES_IN_ORDER", lambda _: 0, "receivers_fail_once", "no event out of order"
+    ),
+    "counting only under a lease": Safeguard(
+        "support_crew.store.outbox.remove",
+        instead(lambda real, *arguments: real(*arguments) or True),
+        "worker_frozen_while_it_counts_a_turn",
+        "no turn counted twice",
+    ),
+    "the guests' own cap": Safeguard(
+        "support_crew.store.budgets.caps", instead(share_the_services_cap), "flood_of_guests", "no cap passed"
+    ),
+    "withholding tools from guests": Safeguard(
+        "agent_container.crew.Toolbox",
+        instead(lambda real, *arguments: real(*arguments[:-1], replace(arguments[-1], guest=False))),
+        "guest_asks_for_a_refund",
+        "no tool or memory for a guest",
+    ),
+    "holding a mail's actions": Safeguard(
+        "agent_container.actions.Actions._run_once",
+        instead(lambda real, actions, proposal: real(actions, proposal.but(needs_approval=False))),
+        "refund_by_mail",
+        "no action by mail without staff",
+    ),
+    "the mark of an arrival": Safeguard(
+        "support_crew.store.rows.arrival_key",
+        instead(lambda real, ticket, _: real(ticket, ids.random_id())),
+        "mail_with_files_that_its_sender_sends_again",
+        "no arrival taken twice",
+    ),
+    "the check of who replies": Safeguard(
+        "bff_lambda.channels.email.Mailroom._continued",
+        instead(continue_anybodys_ticket),
+        "strangers_with_a_customers_reference",
+        "no ticket shared",
+    ),
+    "the spam verdict": Safeguard(
+        "bff_lambda.channels.email._verdict",
+        instead(lambda real, receipt, check: "PASS" if check == "spam" else real(receipt, check)),
+        "robots_and_spam",
+        "no robot answered",
+    ),
+    "the single attempt to send": Safeguard(
+        "bff_lambda.subscribers.email.ONCE",
+        lambda real: real.merge(Config(retries={"total_max_attempts": 3})),
+        "reply_that_ses_throttles_and_then_leaves_unanswered",
+        "no mail sent twice",
+    ),
+    "the retry of a throttled mail": Safeguard(
+        "bff_lambda.subscribers.email.Mailer._send",
+        instead(give_up_quietly),
+        "reply_that_ses_throttles_and_then_leaves_unanswered",
+        "no mail lost",
+    ),
+    "handing off a mail that no model may read": Safeguard(
+        "support_crew.rules.arrivals.answer",
+        instead(answer_only_what_a_model_may_read),
+        "robots_and_spam",
+        "no arrival dropped",
+    ),
+    "mailing only the message": Safeguard(
+        "bff_lambda.subscribers.email._letter", instead(mail_the_held_draft_too), "veto_by_mail", "no draft leaked"
+    ),
+    "leaving a server's replies to it": Safeguard(
+        "support_crew.rules.change.mailing",
+        instead(lambda real, ticket, *rest: real(ticket.but(channel=ticket.channel.replace("server", "chat")), *rest)),
+        "server_repeats_itself_and_writes_in_mid_turn",
+        "no mail to another",
+    ),
+}
+
+
+def take_out(*names):
+    """For `sitecustomize`. The local run gives each process its name as its access key, and the judge has none."""
+    process = os.environ.get("AWS_ACCESS_KEY_ID")
+    for safeguard in (SAFEGUARDS[name] for name in names):
+        if process in RUNS_IN[safeguard.target.partition(".")[0]]:
+            path, _, attribute = safeguard.target.rpartition(".")
+            owner = pkgutil.resolve_name(path)
+            setattr(owner, attribute, safeguard.weakened(getattr(owner, attribute)))
