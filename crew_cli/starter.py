@@ -12,13 +12,13 @@ from string import Template
 
 from crew_cli.suggestions import suggest_questions
 from knowledge.articles import Reading
-from knowledge.detection import with_languages
+from knowledge.language_detection import with_languages
 from knowledge.links import missing_links, with_links
 from knowledge.model_fit import language_notes
 from knowledge.pulling import fetch_articles
 from knowledge.pulling.saved_copy import SavedCopy
 from knowledge.readers import read_articles
-from knowledge.readers.pages import saved_style_sheets
+from knowledge.readers.formats.web_pages import saved_style_sheets
 from support_crew.errors import ConflictError, SettingsError
 from support_crew.project import SETTINGS_FILE
 from support_crew.release import installed_release

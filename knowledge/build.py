@@ -9,9 +9,9 @@ from stopwordsiso import stopwords
 
 from knowledge.article_store import ArticleStore, IndexedArticle
 from knowledge.articles import Article
-from knowledge.detection import with_languages
 from knowledge.embedding import Embedder
 from knowledge.keywords import Postings
+from knowledge.language_detection import with_languages
 from knowledge.languages import primary, written_form
 from knowledge.links import with_links
 from knowledge.model_fit import fits, language_notes

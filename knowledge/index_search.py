@@ -141,8 +141,8 @@ class IndexSearch:
     def _best_sections(self, number: int, article: IndexedArticle, askers: list[Query], message: Query) -> list[int]:
         fitted = [query.fitted for query in askers if query.fitted is not None]
         if fitted and article.piece_sections:
-            likeness = self._scorer.piece_likeness(number, fitted)[article.first_piece :]
-            best_pieces = np.argsort(-likeness[: len(article.piece_sections)], kind="stable")
+            similarity = self._scorer.piece_similarity(number, fitted)[article.first_piece :]
+            best_pieces = np.argsort(-similarity[: len(article.piece_sections)], kind="stable")
             return list(dict.fromkeys(article.piece_sections[piece] for piece in best_pieces))
         if len(article.sections) == 1:
             return [0]

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from knowledge.articles import Article, Reading
 from knowledge.languages import as_tag
-from knowledge.readers.versions import without_language
+from knowledge.readers.translations import without_language
 
 # Site generators serve these files at the address of their folder.
 _FOLDER_PAGE = re.compile(r"(?:^|(?<=/))(?:_?index|README)$")

@@ -97,8 +97,8 @@ class Scorer:
         ]
         return sum(known) >= MIN_KNOWN_SHARE * len(known)
 
-    def piece_likeness(self, article: int, fitted: Sequence[Vectors]) -> Vectors:
-        return np.asarray(np.max([self._vectors.likeness(article, each) for each in fitted], axis=0))
+    def piece_similarity(self, article: int, fitted: Sequence[Vectors]) -> Vectors:
+        return np.asarray(np.max([self._vectors.similarity(article, each) for each in fitted], axis=0))
 
     def section_scores(self, sections: Sequence[Section], language: str, text: str) -> Vectors:
         """By keywords, for a version or a question that has no vectors."""

@@ -18,7 +18,7 @@ from knowledge.embedding import Vectors
 
 NEIGHBOURS = 5
 BAR_DEVIATIONS = 3.5
-# The likeness to follow-ups at which a message begins to be one, and at which it is one.
+# The similarity to follow-ups at which a message begins to be one, and at which it is one.
 FOLLOW_UP_SPAN = (0.08, 0.16)
 WORDING_WEIGHT = 0.08
 MAX_POINTING_WORDS = 8  # A longer message usually holds the thing that its "it" stands for.
@@ -74,8 +74,8 @@ class Topics(Arrays):
         """From 0, for a message with a subject of its own, to 1."""
         own_subject = max(nearest_piece, (self.unrelated @ message).max())
         no_subject = np.sort(self.follow_ups @ message)[-NEIGHBOURS:].mean()
-        likeness = no_subject - own_subject / 2 + WORDING_WEIGHT * wording_hint(text)
-        return float(np.interp(likeness, FOLLOW_UP_SPAN, (0, 1)))
+        similarity = no_subject - own_subject / 2 + WORDING_WEIGHT * wording_hint(text)
+        return float(np.interp(similarity, FOLLOW_UP_SPAN, (0, 1)))
 
 
 def _nearness(message: Vectors, nearest_piece: float, theme: Vectors) -> float:

@@ -1,4 +1,4 @@
-"""The vectors of a help centre, and a measure of likeness that is fitted to them.
+"""The vectors of a help centre, and a measure of similarity that is fitted to them.
 
 An article's title, questions and pieces of text all lead to the same answer, so the directions in which they differ
 are wording, not subject. Cosines are taken after shrinking those directions and removing what all articles share.
@@ -69,7 +69,7 @@ class VectorIndex(Arrays):
         cosines = (pieces @ fitted - self.mean @ fitted) / self.fitted_lengths[rows]
         return float((pieces @ plain).max()), np.maximum.reduceat(cosines, np.cumsum([0, *map(len, spans[:-1])]))
 
-    def likeness(self, article: int, fitted: Vectors) -> Vectors:
+    def similarity(self, article: int, fitted: Vectors) -> Vectors:
         """The fitted cosine of each of its pieces."""
         rows = slice(self.starts[article], self.starts[article + 1])
         products = self.pieces[rows] @ fitted / self.plain_lengths[rows]

@@ -52,7 +52,7 @@ def list_articles(
     path: PathArgument, locale: LocaleOption = None, url_template: UrlTemplateOption = None, as_json: JsonOption = False
 ) -> None:
     """Show what is read, and what is skipped or dropped from an article, and why."""
-    from knowledge.detection import with_languages
+    from knowledge.language_detection import with_languages
     from knowledge.links import with_links
     from knowledge.model_fit import language_notes
     from knowledge.readers import read_articles

@@ -9,8 +9,8 @@ from crew_cli.evaluation.columns import MESSAGE
 from crew_cli.launch import progress
 from knowledge.articles import Skipped
 from knowledge.readers.entries import Fields
-from knowledge.readers.exports import json_lines
-from knowledge.readers.sheets import read_table
+from knowledge.readers.formats.json_exports import json_lines
+from knowledge.readers.formats.spreadsheets import read_table
 from support_crew.errors import SettingsError
 
 MAX_BYTES = 20_000_000

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from knowledge.articles import Reading
 from knowledge.pulling import listings, pages, zendesk
-from knowledge.pulling.site import Limits, Site
+from knowledge.pulling.client import Limits, SiteClient
 from support_crew.errors import SettingsError
 
 REASONS_SHOWN = 5
@@ -15,7 +15,7 @@ def fetch_articles(
     address: str, locale: str | None, progress: Callable[[str], None], limits: Limits | None = None
 ) -> Reading:
     """All of the site's articles, or an error. It never returns those that it had when the site stopped answering."""
-    with closing(Site(address, limits or Limits(), progress)) as site:
+    with closing(SiteClient(address, limits or Limits(), progress)) as site:
         site.read_robots()
         reading = zendesk.read_help_centre(site, locale) or pages.read_pages(site, listings.find_pages(site), locale)
     if not reading.articles:

@@ -12,7 +12,7 @@ from lxml import etree
 from markdown_it import MarkdownIt
 
 from knowledge.articles import Skipped
-from knowledge.pulling.site import DisallowedError, Download, NoPageError, OffSiteError, Site
+from knowledge.pulling.client import DisallowedError, Download, NoPageError, OffSiteError, SiteClient
 from support_crew.errors import SettingsError, UnavailableError
 
 _LISTING = re.compile(r"(?P<folder>.*/)(?:(?P<llms>llms\.txt)|[^/]*\.xml(\.gz)?)")
@@ -40,7 +40,7 @@ class Listing:
 _Parser = Callable[[Download], Iterator[Link]]
 
 
-def find_pages(site: Site) -> Listing:
+def find_pages(site: SiteClient) -> Listing:
     named = _LISTING.fullmatch(site.address.path)
     folder = named["folder"] if named else re.sub(r"/(index\.html?)?$", "", site.address.path) + "/"
     choices: list[tuple[_Parser, list[str]]]
@@ -65,7 +65,7 @@ def find_pages(site: Site) -> Listing:
     )
 
 
-def _walk(site: Site, parse: _Parser, addresses: list[str], folder: str) -> Listing:
+def _walk(site: SiteClient, parse: _Parser, addresses: list[str], folder: str) -> Listing:
     listing, seen = Listing(folder), set[httpx.URL]()
     waiting = deque((Link(address, is_listing=True), site.address) for address in addresses)
     while waiting:

@@ -9,10 +9,10 @@ from bs4 import BeautifulSoup
 from bs4.element import Stylesheet
 
 from knowledge.articles import Article, Reading, Skipped
+from knowledge.pulling.as_file import read_as_file
+from knowledge.pulling.client import Download, NoPageError, SiteClient
 from knowledge.pulling.listings import Listing
-from knowledge.pulling.reading import read_as_file
-from knowledge.pulling.site import Download, NoPageError, Site
-from knowledge.readers.versions import Version, join_versions
+from knowledge.readers.translations import Version, join_versions
 from support_crew.errors import SettingsError
 
 PAGES_PER_REPORT = 25
@@ -26,7 +26,7 @@ _IMPORT = re.compile(r"""@import\s*(?:url\()?["']?([^"'()\s;]+)["']?\)?\s*;""")
 _LINK = re.compile(r"\[[^\[\]]*\]\([^()\s]*\)|<https?://[^<>\s]*>")
 
 
-def read_pages(site: Site, listing: Listing, locale: str | None) -> Reading:
+def read_pages(site: SiteClient, listing: Listing, locale: str | None) -> Reading:
     site.require_time(len(listing.pages) * site.robots.delay_seconds)
     reader = _PageReader(site, listing)
     articles: dict[str, Article] = {}
@@ -55,7 +55,7 @@ def read_pages(site: Site, listing: Listing, locale: str | None) -> Reading:
 
 
 class _PageReader:
-    def __init__(self, site: Site, listing: Listing) -> None:
+    def __init__(self, site: SiteClient, listing: Listing) -> None:
         self._site, self._listing = site, listing
         self._style_sheets: dict[httpx.URL, str] = {}
         self._unread_sheets: set[str] = set()

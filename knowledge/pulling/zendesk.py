@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from knowledge.articles import Reading
-from knowledge.pulling.reading import read_as_file
-from knowledge.pulling.site import NoPageError, Site
+from knowledge.pulling.as_file import read_as_file
+from knowledge.pulling.client import NoPageError, SiteClient
 from knowledge.readers import MAX_ARTICLES
 from support_crew.errors import SettingsError, UnavailableError
 
@@ -16,7 +16,7 @@ API = "/api/v2/help_center"
 _ADDRESS = re.compile(r"/?|/hc(/(?P<locale>[\w-]+)(/(?P<part>(categories|sections)/\d+)[^/]*)?)?/?")
 
 
-def read_help_centre(site: Site, locale: str | None) -> Reading | None:
+def read_help_centre(site: SiteClient, locale: str | None) -> Reading | None:
     """In `locale`, or else in all of its languages. None if the site is not Zendesk's."""
     if not (address := _ADDRESS.fullmatch(site.address.path)):
         return None
@@ -34,7 +34,7 @@ def read_help_centre(site: Site, locale: str | None) -> Reading | None:
     return read_as_file(json.dumps({"articles": records}, ensure_ascii=False), "articles.json", str(site.address))
 
 
-def _add_pages(site: Site, page: dict[str, Any], locale: str, articles: dict[tuple[str, str], Any]) -> None:
+def _add_pages(site: SiteClient, page: dict[str, Any], locale: str, articles: dict[tuple[str, str], Any]) -> None:
     for _ in range(site.limits.listings):
         try:
             # By id, since an article that moves while the pages are read comes twice.
@@ -58,7 +58,7 @@ def _add_pages(site: Site, page: dict[str, Any], locale: str, articles: dict[tup
     raise SettingsError(f"{site.address}: more than the limit of {site.limits.listings:,} pages of Zendesk's API")
 
 
-def _locales(site: Site, wanted: str | None) -> list[str]:
+def _locales(site: SiteClient, wanted: str | None) -> list[str]:
     """The wanted or default one first, and as Zendesk spells them: `en` is `en-us` there."""
     wanted = (wanted or "").lower().replace("_", "-")
     if not (answer := _get(site, f"{API}/locales.json", "locales")):
@@ -84,7 +84,7 @@ def _next_page(page: dict[str, Any]) -> str | None:
     return f"{parts.path}?{parts.query}"
 
 
-def _get(site: Site, path: str, list_name: str) -> dict[str, Any] | None:
+def _get(site: SiteClient, path: str, list_name: str) -> dict[str, Any] | None:
     try:
         answer = json.loads(site.get(site.resolve(path, site.address), listing=True).body)
     except (NoPageError, ValueError, RecursionError):

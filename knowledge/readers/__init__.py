@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from knowledge.articles import Reading, Skipped
-from knowledge.readers import exports, marks, paging
+from knowledge.readers import publication
 from knowledge.readers.conversion import one_line, to_article
 from knowledge.readers.entries import Entry
 from knowledge.readers.files import MAX_ARTICLE_CHARACTERS, USE_KNOWLEDGE_BASE, WHOLE_SITE, read_path
-from knowledge.readers.site import Site
-from knowledge.readers.versions import Version, join_versions
+from knowledge.readers.formats import json_exports, paging
+from knowledge.readers.generators.site import Site
+from knowledge.readers.translations import Version, join_versions
 from support_crew.errors import SettingsError
 
 MAX_ARTICLES = 20_000
@@ -22,12 +23,12 @@ def read_articles(path: Path, locale: str | None = None) -> Reading:
     # Everything is counted before anything is converted, so that too much is refused quickly.
     entries: list[Entry] = []
     skipped: list[Skipped] = []
-    export_pages: list[paging.Page] = []
+    export_pages: list[paging.ExportPage] = []
     closed_folders: set[str] = set()
     for found in read_path(path, locale):
-        if isinstance(found, paging.Page):
+        if isinstance(found, paging.ExportPage):
             export_pages.append(found)
-        elif isinstance(found, exports.ClosedFolder):
+        elif isinstance(found, json_exports.ClosedFolder):
             closed_folders.add(found.id)
         elif isinstance(found, Skipped):
             skipped.append(found)
@@ -48,7 +49,7 @@ def read_articles(path: Path, locale: str | None = None) -> Reading:
             skipped.append(Skipped(source=entry.source, reason="in a folder that is not open to everyone"))
             continue
         article, parts = to_article(entry, site)
-        if reason := marks.why_title_withholds(article.title):
+        if reason := publication.why_title_withholds(article.title):
             skipped.append(Skipped(source=entry.source, reason=reason))
             continue
         if not _is_from_whole_site(entry):

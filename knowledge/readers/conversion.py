@@ -7,10 +7,15 @@ from pathlib import Path
 from bs4 import BeautifulSoup
 
 from knowledge.articles import Article
-from knowledge.readers import dialects, furniture, hidden, markup, staff_notes, templates
 from knowledge.readers.entries import Entry
 from knowledge.readers.files import DOCUMENT_SUFFIXES, MAX_ARTICLE_CHARACTERS
-from knowledge.readers.site import Site
+from knowledge.readers.generators import templates
+from knowledge.readers.generators.site import Site
+from knowledge.readers.html import boilerplate, hidden
+from knowledge.readers.html.to_markdown import heading_text, opening_heading, to_markdown, web_address, without_styling
+from knowledge.readers.html.tree import HEADINGS, parse_html
+from knowledge.readers.markdown.comments import without_comments
+from knowledge.readers.markdown.parser import parse_markdown
 from support_crew.errors import SettingsError
 
 # Terminal colours and controls, direction overrides, and halves of surrogate pairs.
@@ -21,10 +26,10 @@ def _parse(entry: Entry, site: Site) -> tuple[BeautifulSoup, list[str]]:
     """With the parts that were dropped."""
     body = _printable(entry.body)
     if entry.html:
-        return markup.parse_html(body), []
+        return parse_html(body), []
     if not entry.page:
-        body, notes = staff_notes.without_source_notes(body)
-        return dialects.parse_markdown(body), notes
+        body, notes = without_comments(body)
+        return parse_markdown(body), notes
     file = entry.page.file
     mdx = templates.is_mdx(body, file)
     body, notes = templates.expand(body, file, entry.page.front_matter, site)
@@ -32,12 +37,12 @@ def _parse(entry: Entry, site: Site) -> tuple[BeautifulSoup, list[str]]:
         raise SettingsError(
             f"{entry.source}: with what it includes, longer than the limit of {MAX_ARTICLE_CHARACTERS:,} characters"
         )
-    return dialects.parse_markdown(body, page=True, mdx=mdx), notes
+    return parse_markdown(body, page=True, mdx=mdx), notes
 
 
 def to_article(entry: Entry, site: Site) -> tuple[Article, list[str]]:
     """With the parts that were dropped."""
-    title, url = one_line(markup.without_styling(entry.title)), markup.web_address(_printable(entry.url))
+    title, url = one_line(without_styling(entry.title)), web_address(_printable(entry.url))
     try:
         document, notes = _parse(entry, site)
         if entry.page and re.search(r"\{[{%]", title):
@@ -46,12 +51,12 @@ def to_article(entry: Entry, site: Site) -> tuple[Article, list[str]]:
         if not entry.screened:
             hidden.remove_unpublished(document)
             dropped += hidden.take_dropped(document)
-        furniture.remove_furniture(document)
-        heading = document.find(markup.HEADINGS) if title else document.h1 or markup.opening_heading(document)
-        if heading and (not title or one_line(markup.heading_text(heading)).casefold() == title.casefold()):
-            title = title or one_line(markup.heading_text(heading))
+        boilerplate.remove_boilerplate(document)
+        heading = document.find(HEADINGS) if title else document.h1 or opening_heading(document)
+        if heading and (not title or one_line(heading_text(heading)).casefold() == title.casefold()):
+            title = title or one_line(heading_text(heading))
             heading.extract()
-        text = _printable(markup.to_markdown(document, url))
+        text = _printable(to_markdown(document, url))
     except RecursionError:
         raise SettingsError(f"{entry.source}: nested too deeply; look for tags that are never closed") from None
     first_line, _, rest = text.partition("\n")
@@ -59,7 +64,7 @@ def to_article(entry: Entry, site: Site) -> tuple[Article, list[str]]:
         text = rest.strip()
     if not title and Path(entry.source).suffix.lower() in DOCUMENT_SUFFIXES:
         title = one_line(re.sub("[-_]", " ", Path(entry.source).stem))
-    questions = dict.fromkeys(filter(None, (one_line(markup.without_styling(each)) for each in entry.questions)))
+    questions = dict.fromkeys(filter(None, (one_line(without_styling(each)) for each in entry.questions)))
     article = Article(id=one_line(entry.id), title=title, url=url, text=text, questions=tuple(questions))
     return article.but(language=entry.language, translation_key=one_line(entry.translation_key)), dropped
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from knowledge.articles import Skipped
 from knowledge.languages import as_tag, known_tag
-from knowledge.readers.marks import why_withheld, yes_or_no
+from knowledge.readers.publication import why_withheld, yes_or_no
 from support_crew.errors import SettingsError
 
 MAX_UNPACKED_BYTES = 100_000_000
@@ -73,7 +73,7 @@ class Entry:
     """Of its file in the help centre, without the suffix."""
 
 
-Found = Iterator[Entry | Skipped]
+Entries = Iterator[Entry | Skipped]
 
 
 class Fields:
@@ -138,7 +138,7 @@ def field_name(name: str) -> str:
     return _JOINED_NAMES.get(words, words)
 
 
-def by_answer(rows: Iterable[Entry | Skipped]) -> Found:
+def by_answer(rows: Iterable[Entry | Skipped]) -> Entries:
     """Rows that share an answer become one entry, with all of their questions."""
     groups: dict[tuple[str, str, str], list[Entry]] = {}
     for row in rows:

@@ -8,8 +8,18 @@ from itertools import chain
 from pathlib import Path
 
 from knowledge.articles import Skipped
-from knowledge.readers import dialects, documents, exports, furniture, llms_full, manuals, pages, paging, sheets
 from knowledge.readers.entries import Entry, NoArticlesError, read_text
+from knowledge.readers.formats import (
+    json_exports,
+    llms_full,
+    markdown_files,
+    paging,
+    pdf_and_word,
+    spreadsheets,
+    web_pages,
+)
+from knowledge.readers.html import boilerplate
+from knowledge.readers.markdown import parser
 from support_crew.errors import SettingsError
 
 MAX_FILE_BYTES = 100_000_000
@@ -17,12 +27,12 @@ MAX_ARTICLE_CHARACTERS = 1_000_000
 MAX_PAGE_BYTES = 10_000_000
 
 _ONE_ARTICLE = {
-    **dict.fromkeys((".md", ".markdown", ".mdx"), documents.read_markdown),
-    **dict.fromkeys((".html", ".htm"), pages.read_page),
-    ".txt": documents.read_plain_text,
+    **dict.fromkeys((".md", ".markdown", ".mdx"), markdown_files.read_markdown),
+    **dict.fromkeys((".html", ".htm"), web_pages.read_page),
+    ".txt": markdown_files.read_plain_text,
 }
-_MANUALS = {".pdf": manuals.read_pdf, ".docx": manuals.read_word}
-_RECORDS = {".json": exports.read_json, **dict.fromkeys((".jsonl", ".ndjson"), exports.read_json_lines)}
+_MANUALS = {".pdf": pdf_and_word.read_pdf, ".docx": pdf_and_word.read_word}
+_RECORDS = {".json": json_exports.read_json, **dict.fromkeys((".jsonl", ".ndjson"), json_exports.read_json_lines)}
 _SHEETS = (".csv", ".tsv", ".xlsx")
 _SUFFIXES = (*_ONE_ARTICLE, *_RECORDS, *_SHEETS)
 DOCUMENT_SUFFIXES = (*_ONE_ARTICLE, *_MANUALS)
@@ -34,10 +44,10 @@ _MENUS = ("SUMMARY.md", "_sidebar.md", "_navbar.md")
 _UNPUBLISHED_FOLDER = re.compile(r"_?(drafts?|unpublished|internal|(internal|staff|agents?)[ _-]only)", re.IGNORECASE)
 USE_KNOWLEDGE_BASE = "For more, use a Bedrock Knowledge Base (articles.knowledge_base_id)"
 
-_Found = Iterator[Entry | Skipped | paging.Page | exports.ClosedFolder]
+_Findings = Iterator[Entry | Skipped | paging.ExportPage | json_exports.ClosedFolder]
 
 
-def read_path(path: Path, locale: str | None) -> _Found:
+def read_path(path: Path, locale: str | None) -> _Findings:
     try:
         if path.is_dir():
             yield from _read_folder(path, locale)
@@ -53,7 +63,7 @@ def read_path(path: Path, locale: str | None) -> _Found:
         raise SettingsError(f"{path}: a menu or a folder in it is nested too deeply") from None
 
 
-def _read_folder(folder: Path, locale: str | None) -> _Found:
+def _read_folder(folder: Path, locale: str | None) -> _Findings:
     files = list(_files(folder))
     if sum(file.stat().st_size for file in files if file.suffix.lower() in _SUFFIXES) > MAX_FILE_BYTES:
         raise SettingsError(f"{folder}: more than the limit of {MAX_FILE_BYTES:,} bytes. {USE_KNOWLEDGE_BASE}")
@@ -85,7 +95,7 @@ def _why_not_read(file: Path, inside: Path) -> str | None:
     if (
         file.name in _MENUS
         and file.stat().st_size <= MAX_ARTICLE_CHARACTERS
-        and furniture.is_only_links(dialects.parse_markdown(read_text(file)))
+        and boilerplate.is_only_links(parser.parse_markdown(read_text(file)))
     ):
         return "a table of contents"
     return None
@@ -108,20 +118,20 @@ def _files(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _read_file(file: Path, name: str, locale: str | None) -> _Found:
+def _read_file(file: Path, name: str, locale: str | None) -> _Findings:
     suffix = file.suffix.lower()
     limit = MAX_PAGE_BYTES if suffix in _ONE_ARTICLE and not WHOLE_SITE.fullmatch(file.name) else MAX_FILE_BYTES
     if file.stat().st_size > limit:
         cause = f"larger than the limit of {limit:,} bytes"
         raise NoArticlesError(file, cause) if suffix in _MANUALS else SettingsError(f"{file}: {cause}")
-    found: _Found
+    found: _Findings
     try:
         if WHOLE_SITE.fullmatch(file.name):
             found = llms_full.read_llms_full(file, name)
         elif read := _ONE_ARTICLE.get(suffix) or _MANUALS.get(suffix):
             found = read(file, name)
         else:
-            found = _RECORDS[suffix](file, locale) if suffix in _RECORDS else sheets.read_sheet(file)
+            found = _RECORDS[suffix](file, locale) if suffix in _RECORDS else spreadsheets.read_sheet(file)
         for each in chain([next(found, Skipped(source=str(file), reason="it holds no articles"))], found):
             yield replace(each, path=name) if isinstance(each, Entry) else each
     except RecursionError:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Set
 
-from knowledge.detection import sure_language
+from knowledge.language_detection import sure_language
 from local_cloud.model.likeness import words
 from support_crew.languages import ENGLISH
 

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from knowledge.readers import read_articles
-from knowledge.readers.number_formats import format_number
+from knowledge.readers.formats.number_formats import format_number
 from support_crew.errors import SettingsError
 
 SAMPLES = Path(__file__).with_name("help_centres")

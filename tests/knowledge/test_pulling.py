@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from knowledge.pulling import fetch_articles
+from knowledge.pulling.client import Limits
 from knowledge.pulling.robots import Robots
 from knowledge.pulling.saved_copy import SavedCopy
-from knowledge.pulling.site import Limits
 from knowledge.readers import read_articles
 from support_crew.errors import SettingsError, UnavailableError
 from support_crew.record import now
@@ -37,7 +37,7 @@ def waits(monkeypatch):
     """A clock that moves only while the pull sleeps."""
     waits = []
     clock = SimpleNamespace(sleep=lambda seconds: seconds and waits.append(seconds), monotonic=lambda: sum(waits))
-    monkeypatch.setattr("knowledge.pulling.site.time", clock)
+    monkeypatch.setattr("knowledge.pulling.client.time", clock)
     return waits
 
 

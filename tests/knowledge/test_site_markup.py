@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from knowledge.readers import read_articles, site
+from knowledge.readers import read_articles
+from knowledge.readers.generators import site
 from support_crew.errors import SettingsError
 
 SAMPLES = Path(__file__).with_name("help_centres")

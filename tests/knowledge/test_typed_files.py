@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from knowledge.readers import marks
+from knowledge.readers import publication
 
 
 @pytest.fixture(autouse=True)
 def in_june(monkeypatch):
-    monkeypatch.setattr(marks, "now", lambda: datetime(2026, 6, 15, tzinfo=UTC))
+    monkeypatch.setattr(publication, "now", lambda: datetime(2026, 6, 15, tzinfo=UTC))
 
 
 def reasons(read, column, value):

@@ -10,7 +10,7 @@ _ITEM = r"""(?:[.#][\w:-]++|[\w-]++=(?:"[^"{}\n]*+"|'[^'{}\n]*+'|[^\s{}]++))"""
 ATTRIBUTE_LIST = re.compile(rf"(?<!\{{)\{{(?::[^{{}}\n]*+| *+{_ITEM} *+(?>(?:{_ITEM}|[\w-]++) *+)*+)\}}")
 
 # Of each, only the group that matched is kept.
-_DECORATION = re.compile(
+_MARK = re.compile(
     r":(?:material|octicons|fontawesome|simple|lucide)-[\w-]++: ?"
     r"|^(?:\[\[?_?(?i:toc)_?\]\]?|\*\[[^\]\n]++\]: .*|\^)$"  # Contents, an abbreviation's meaning, a block's end.
     r"|(?<![\w:])(?P<emoji>(?>:[a-z+-][\w+-]*+:)++)(?![\w:])"
@@ -37,7 +37,7 @@ _CODE_NOTE = re.compile(
 _RAW = re.compile(r"\{%-? ?raw ?-?%\}((?>(?!\{%-? ?(?:end)?raw\b).)*+)\{%-? ?endraw ?-?%\}", re.DOTALL)
 
 
-def read_decorations(document: BeautifulSoup) -> None:
+def read_inline_marks(document: BeautifulSoup) -> None:
     for words in document.find_all(string=re.compile(r"[{:\[^]|\+\+|==|\)!|highlight-")):
         if type(words) is not NavigableString or not words.parent:
             continue
@@ -60,10 +60,9 @@ def _read_attributes(words: NavigableString) -> None:
 
 
 def _remove_marks(words: NavigableString) -> None:
-    if words.parent and words.parent.name == "i" and re.fullmatch(r":[\w-]+:", words):  # GitBook's icon, by its name.
-        words.extract()
+    if words.parent and words.parent.name == "i" and re.fullmatch(r":[\w-]+:", words):  # An icon's name, not an emoji.
         return
-    text = _DECORATION.sub(_shown, ATTRIBUTE_LIST.sub("", _ICON_DIRECTIVE.sub("", words)))
+    text = _MARK.sub(_shown, ATTRIBUTE_LIST.sub("", _ICON_DIRECTIVE.sub("", words)))
     if words.parent and re.fullmatch(r"h\d", words.parent.name):
         text = _IN_HEADING.sub("", text)
     if text != words:

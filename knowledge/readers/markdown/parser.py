@@ -13,10 +13,10 @@ from markdown_it.rules_inline import StateInline, emphasis
 from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
-from knowledge.readers.decorations import ATTRIBUTE_LIST, read_decorations
-from knowledge.readers.lenience import lenience_plugin
-from knowledge.readers.markup import parse_html
-from knowledge.readers.tags import CODE, FENCE
+from knowledge.readers.html.tree import parse_html
+from knowledge.readers.markdown.code import CODE, FENCE
+from knowledge.readers.markdown.inline_marks import ATTRIBUTE_LIST, read_inline_marks
+from knowledge.readers.markdown.lenient import lenient_plugin
 
 _MAX_OPEN_DIRECTIVES = 10
 _UNCLOSED_ELEMENTS = {*block_names, "a", "b", "br", "i", "img", "input", "meta", "source", "span", "wbr"}
@@ -45,7 +45,7 @@ def parse_markdown(text: str, *, page: bool = False, mdx: bool = False) -> Beaut
         closed.update(_closed_names(content))  # Markdown inside HTML has become elements by now.
         return _OPENING_TAG.sub(lambda tag: tag[0] if tag[1].lower() in closed else html.escape(tag[0]), content)
 
-    parser = _parser().use(lenience_plugin) if page else _parser()
+    parser = _parser().use(lenient_plugin) if page else _parser()
     if mdx:  # It has no indented code, so a fence ends a paragraph however far it is indented.
         parser.disable("code")
         text = re.sub(FENCE, lambda code: "\n" * code[0].startswith(("    ", "\t")) + code[0], text, flags=re.MULTILINE)
@@ -53,7 +53,7 @@ def parse_markdown(text: str, *, page: bool = False, mdx: bool = False) -> Beaut
     parser.add_render_rule("html_block", keep_placeholders)
     document = parse_html(parser.render(text))
     if page:
-        read_decorations(document)
+        read_inline_marks(document)
     return document
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,6 @@ _LEAST_INCLUDED_BYTES = 200
 
 _SETTINGS = ("_config.yml", "mkdocs.yml", ".gitbook/vars.yaml", "hugo.yaml", "hugo.toml", "config.toml")
 _INCLUDE_FOLDERS = ("", "_includes", "includes", "snippets", "docs")
-_NAMESPACE = re.compile(r"^\.?((site|page|params|config|extra|space|vars|frontmatter)\.)*", re.IGNORECASE)
 
 
 class Site:
@@ -27,16 +25,6 @@ class Site:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
         self._included_bytes = 0
-
-    def variable(self, name: str, page: Mapping[str, Any]) -> str | None:
-        scopes = [self._settings] if name.startswith(("site.", "config.")) else [page, self._settings]
-        for scope in scopes:
-            for value in (scope, *(scope.get(nest) for nest in ("params", "extra", "vars"))):
-                for key in _NAMESPACE.sub("", name).split("."):
-                    value = value.get(key, value.get(key.lower())) if isinstance(value, Mapping) else None
-                if isinstance(value, str | int | float):
-                    return str(value)
-        return None
 
     def include(self, path: str, page: Path) -> tuple[Path, str] | None:
         if not re.fullmatch(r"[^\0\n]{1,250}", path):
@@ -58,7 +46,7 @@ class Site:
         return file.resolve().is_relative_to(self._folder) and file.is_file()
 
     @cached_property
-    def _settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = {}
         for file in filter(self._holds, (self._folder / name for name in _SETTINGS)):
             try:

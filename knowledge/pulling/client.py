@@ -78,7 +78,7 @@ class Download:
         return UnicodeDammit(body, encodings).unicode_markup or ""
 
 
-class Site:
+class SiteClient:
     def __init__(self, address: str, limits: Limits, progress: Callable[[str], None]) -> None:
         try:
             self.address = httpx.URL(address).copy_with(fragment=None)
@@ -124,18 +124,18 @@ class Site:
         for _ in range(MAX_REDIRECTS + 1):
             if not self.robots.allows(url.raw_path.decode()):
                 raise DisallowedError
-            answer = self._ask_patiently(url, limit, media_types)
+            answer = self._request_with_retries(url, limit, media_types)
             if isinstance(answer, Download):
                 return answer
             url = self.resolve(answer, url)
         raise NoPageError(f"more than {MAX_REDIRECTS} redirects")
 
-    def _ask_patiently(self, url: httpx.URL, limit: int, media_types: Collection[str]) -> Download | str:
+    def _request_with_retries(self, url: httpx.URL, limit: int, media_types: Collection[str]) -> Download | str:
         wait = 0.0
         for attempt in range(ATTEMPTS):
             self._wait(max(wait, self.robots.delay_seconds))
             try:
-                return self._ask(url, limit, media_types)
+                return self._request(url, limit, media_types)
             except (httpx.InvalidURL, UnicodeError):
                 raise NoPageError("redirects to something that is not an address") from None
             except (_BusyError, httpx.TransportError, zlib.error) as error:
@@ -147,7 +147,7 @@ class Site:
                 self.progress(f"{url}: {cause}. Trying again in {wait:.0f} s")
         raise UnavailableError(f"{url}: {cause}, after {ATTEMPTS} attempts.")
 
-    def _ask(self, url: httpx.URL, limit: int, media_types: Collection[str]) -> Download | str:
+    def _request(self, url: httpx.URL, limit: int, media_types: Collection[str]) -> Download | str:
         """A page, or where it redirects to."""
         with self._client.stream("GET", url) as response:
             status = f"HTTP {response.status_code}"

@@ -12,7 +12,7 @@ MAX_PAGES_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Page:
+class ExportPage:
     source: str
     articles: frozenset[str]
     locale: str
@@ -22,7 +22,7 @@ class Page:
     has_more: bool
 
 
-def describe_page(envelope: Mapping[str, Any], records: list[Any], source: str) -> Page:
+def describe_page(envelope: Mapping[str, Any], records: list[Any], source: str) -> ExportPage:
     """Zendesk puts its figures beside the articles or under `meta`, and Intercom under `pages`."""
     values = dict(envelope)
     for nest in ("pages", "meta", "pagination"):
@@ -38,7 +38,7 @@ def describe_page(envelope: Mapping[str, Any], records: list[Any], source: str) 
     records = [record for record in records if isinstance(record, dict)]
     total, size = figure("totalcount", "total", "count"), figure("perpage")
     more = values["hasmore"] if "hasmore" in values else values.get("nextpage") or values.get("next")
-    return Page(
+    return ExportPage(
         source=source,
         articles=frozenset(str(record.get("id", record)) for record in records),
         locale=str(records[0].get("locale") or "") if records else "",
@@ -49,8 +49,8 @@ def describe_page(envelope: Mapping[str, Any], records: list[Any], source: str) 
     )
 
 
-def check_complete(pages: Iterable[Page]) -> None:
-    exports: dict[int | None, list[Page]] = defaultdict(list)
+def check_complete(pages: Iterable[ExportPage]) -> None:
+    exports: dict[int | None, list[ExportPage]] = defaultdict(list)
     for page in pages:
         exports[page.page_count if page.number else None].append(page)
     for export in exports.values():
@@ -58,7 +58,7 @@ def check_complete(pages: Iterable[Page]) -> None:
             _check(language)
 
 
-def _by_language(pages: list[Page]) -> Iterable[list[Page]]:
+def _by_language(pages: list[ExportPage]) -> Iterable[list[ExportPage]]:
     """Each language is an export of its own, unless one run of pages passes through several."""
     languages = defaultdict(list)
     for page in pages:
@@ -69,7 +69,7 @@ def _by_language(pages: list[Page]) -> Iterable[list[Page]]:
     return [pages] if one_run or not languages else [each + empty for each in languages.values()]
 
 
-def _check(pages: list[Page]) -> None:
+def _check(pages: list[ExportPage]) -> None:
     first, here = pages[0], len(frozenset().union(*(page.articles for page in pages)))
     total = max(page.total or 0 for page in pages)
     if first.number and first.page_count:

@@ -12,16 +12,10 @@ from typing import Literal
 
 from markdown_it.common.html_blocks import block_names
 
-FENCE = (
-    r"^[ \t>]*+(?:[-*+] ++|\d++[.)] ++)?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?!mdx-code-block)"
-    r"(?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]*+[ \t]*+$|\Z)"
-)
-CODE = (
-    rf"{FENCE}|(?<!`)(?P<ticks>`{{1,3}}+)(?!`|mdx-code-block)(?:[^\n]|\n(?![ \t]*+[\n{{<`*#|-]))*?(?<!`)(?P=ticks)(?!`)"
-    r"|<(?P<element>pre|code)\b(?s:.*?)(?:</(?P=element)>|\Z)"
-)
+from knowledge.readers.markdown.code import CODE
+
 # What lies between these and their end tags is not Markdown.
-VERBATIM = ("raw", "verbatim", "highlight", "codeblock", "code-block", "mermaid", "katex")
+_VERBATIM = ("raw", "verbatim", "highlight", "codeblock", "code-block", "mermaid", "katex")
 _CODE_UNLESS_FENCED = ("code", "code-toggle")
 
 _START = re.compile(
@@ -168,7 +162,7 @@ class _Scanner:
             else:
                 tag.positional.append(_unquoted(argument["value"]))
         may_be_code = syntax == "shortcode" and tag.name in _CODE_UNLESS_FENCED
-        is_code = may_be_code or tag.name in VERBATIM or "codelang" in tag.named
+        is_code = may_be_code or tag.name in _VERBATIM or "codelang" in tag.named
         if is_code and not tag.closing and not tag.self_closing and self._allowance > 0:
             closer = re.compile(rf"\{{\{{?[<%]-? *(?:/ *|end){re.escape(tag.name)} *-?[>%]\}}\}}?")
             last = closer.search(self._text, tag.end)

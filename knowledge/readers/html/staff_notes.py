@@ -1,4 +1,4 @@
-"""Notes that only their own words or a site generator's syntax keep from customers."""
+"""Notes that only their own words, such as "Agents only", keep from customers."""
 
 import re
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString, PageElement
 
-from knowledge.readers.markup import HEADINGS
+from knowledge.readers.html.tree import HEADINGS
 
 _STAFF = r"(?:internal|staff|agents?|employees?)"
 _LABEL = re.compile(
@@ -17,28 +17,6 @@ _LABEL = re.compile(
 )
 _COMMENTS_HEADING = re.compile(r"\d+ (comments?|replies)|comments \(\d+\)|leave a reply", re.IGNORECASE)
 _BLOCKS = ["p", "li", "div", "td", "th", "dd", "dt", "summary", "blockquote", "section", "aside", "body", *HEADINGS]
-_KIND = rf"(?:{_STAFF}[_-]?(?:only|notes?)|internal|private|draft|comment|hidden)"
-# Code comes first, and is matched only to be left alone.
-_SOURCE_NOTE = re.compile(
-    r"(?P<code>^[ >]*+(?P<fence>`{3,}+|~{3,}+).*?(?:^[ >]*+(?P=fence)|\Z)|(?P<ticks>`{1,2})[^`\n]++(?P=ticks)"
-    r"|<(?P<tag>pre|code)\b.*?(?:</(?P=tag)>|\Z))"
-    r"|\{%-? *comment *-?%\}.*?(?:\{%-? *endcomment *-?%\}|\Z)"  # Liquid
-    r"|\{\{?/\*\s.*?(?:\*/\}\}?|\Z)"  # MDX, Hugo
-    rf"|\{{\{{[<%] *(?P<shortcode>{_KIND}) *[>%]\}}\}}.*?(?:\{{\{{[<%] */ *(?P=shortcode) *[>%]\}}\}}|\Z)"
-    r"|\{#\s(?>(?!\{#|#\}|\n\n).)*+#\}"  # Jinja
-    r"|\{::comment\}.*?(?:\{:/(?:comment)?\}|\Z)"  # kramdown
-    r"|^%%[ ]*\n.*?(?:%%|\Z)|(?<!\S)%%[^%\n]++%%(?!\S)"  # Obsidian
-    rf"|^ *+(?P<colons>:{{3,}}+) *{_KIND}\b.*?(?:^ *+(?P=colons) *$|\Z)"  # Docusaurus, VitePress
-    rf"|^(?:!!!|\?\?\?\+?) {_KIND}\b[^\n]*(?:\n++(?: {{4}}|\t)[^\n]*)*",  # MkDocs
-    re.IGNORECASE | re.MULTILINE | re.DOTALL,
-)
-
-
-def without_source_notes(markdown: str) -> tuple[str, list[str]]:
-    """Also says what was removed."""
-    removed = any(not found["code"] for found in _SOURCE_NOTE.finditer(markdown))
-    text = _SOURCE_NOTE.sub(lambda found: found["code"] or "", markdown)
-    return text, ["a comment or an internal block in the Markdown"] if removed else []
 
 
 def remove_staff_notes(document: BeautifulSoup, placeholder: Callable[[str], Tag]) -> None:

@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from knowledge.readers.markup import parse_html
-from knowledge.readers.trees import MAX_DEPTH, join_strings
+from knowledge.readers.html.tree import MAX_DEPTH, join_strings, parse_html
 
 
 def test_tags_that_are_never_closed_stop_the_parser():

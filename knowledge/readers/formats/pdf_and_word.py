@@ -8,13 +8,13 @@ from pathlib import Path
 
 from bs4 import BeautifulSoup
 
-from knowledge.readers.entries import Entry, Found, NoArticlesError, check_unpacked_size
+from knowledge.readers.entries import Entries, Entry, NoArticlesError, check_unpacked_size
 
 _WORD_STYLES = "p[style-name='Title'] => h1:fresh"
 _SHOWN = ("0", "false", "off")
 
 
-def read_pdf(file: Path, name: str) -> Found:
+def read_pdf(file: Path, name: str) -> Entries:
     import pypdf  # Slow to import, and most help centres have no manual.
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It reports each flaw that it works around.
@@ -28,7 +28,7 @@ def read_pdf(file: Path, name: str) -> Found:
     yield Entry(source=str(file), id=name, title="", body=body, html=True)
 
 
-def read_word(file: Path, name: str) -> Found:
+def read_word(file: Path, name: str) -> Entries:
     import mammoth
 
     try:

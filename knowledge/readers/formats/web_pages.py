@@ -13,11 +13,11 @@ from bs4.element import Stylesheet
 
 from knowledge.articles import Skipped
 from knowledge.languages import known_tag
-from knowledge.readers.documents import markdown_entry
-from knowledge.readers.entries import Entry, Fields, Found, by_answer, read_text
-from knowledge.readers.hidden import remove_unpublished, take_dropped
-from knowledge.readers.markup import parse_html
-from knowledge.readers.properties import take_properties
+from knowledge.readers.entries import Entries, Entry, Fields, by_answer, read_text
+from knowledge.readers.formats.markdown_files import markdown_entry
+from knowledge.readers.formats.notion import take_properties
+from knowledge.readers.html.hidden import remove_unpublished, take_dropped
+from knowledge.readers.html.tree import parse_html
 from support_crew.errors import SettingsError
 
 MAX_FAQ_PREAMBLE_WORDS = 30
@@ -30,7 +30,7 @@ _AROUND_CONTENT = (
 _IMPORT = re.compile(r"""@import\s*(?:url\()?["']?([^"'()\s;]+)["']?\)?\s*;""")
 
 
-def read_page(file: Path, name: str) -> Found:
+def read_page(file: Path, name: str) -> Entries:
     text = read_text(file)
     if text.startswith(("---\n", "+++\n")):  # The source of a Jekyll or Hugo page.
         yield markdown_entry(text, file, name, source=str(file))

@@ -23,7 +23,7 @@ _HTML = re.compile(
 _SIGNS_OF_MARKDOWN = re.compile(r"\*\*\w[^*]*+\*\*|\]\([^\s()\]]++[ )]|`[^`\n]++`")
 
 
-def lenience_plugin(parser: MarkdownIt) -> None:
+def lenient_plugin(parser: MarkdownIt) -> None:
     parser.core.ruler.before("inline", "outside_references", _define_references)
     parser.core.ruler.before("inline", "tight_headings", _read_tight_headings)
     parser.core.ruler.before("inline", "markdown_in_html", _read_markdown_in_html)

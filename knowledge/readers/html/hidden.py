@@ -6,12 +6,11 @@ from collections.abc import Iterator
 
 from bs4 import BeautifulSoup, Comment, Tag
 
-from knowledge.readers.folding import Folds
-from knowledge.readers.marks import is_unpublished_word
-from knowledge.readers.markup import HEADINGS, name_words
-from knowledge.readers.staff_notes import remove_staff_notes
-from knowledge.readers.styles import Style, Styles, off_screen
-from knowledge.readers.trees import join_strings
+from knowledge.readers.html.collapsibles import Collapsibles
+from knowledge.readers.html.css import Style, Styles, off_screen
+from knowledge.readers.html.staff_notes import remove_staff_notes
+from knowledge.readers.html.tree import HEADINGS, join_strings, name_words
+from knowledge.readers.publication import is_unpublished_word
 
 MAX_SPOKEN_LABEL_WORDS = 4
 
@@ -40,7 +39,7 @@ _CONTAINERS = ("div", "section", "aside", "article", "ul", "ol", "li", "form", "
 
 def remove_unpublished(document: BeautifulSoup, *, whole_page: bool = False) -> None:
     """Leaves a placeholder for each part, so that `take_dropped` can report on just a page's main content."""
-    styles, folds = Styles(document), Folds(document)
+    styles, collapsibles = Styles(document), Collapsibles(document)
     # A page is often hidden whole until its scripts have run.
     mains = document.select("main, [role=main]") if whole_page else []
     frame = {id(each) for main in mains if len(mains) == 1 for each in (main, *main.parents)}
@@ -49,7 +48,7 @@ def remove_unpublished(document: BeautifulSoup, *, whole_page: bool = False) -> 
         element = waiting.pop()
         reason = _not_for_customers(element)
         if not reason and element.name not in ("html", "head", "body") and id(element) not in frame:
-            reason = _not_shown(element, styles, folds)
+            reason = _not_shown(element, styles, collapsibles)
         if reason:
             parts.append((element, reason))
         elif element.name not in ("svg", "script", "style"):
@@ -101,7 +100,7 @@ def _names(element: Tag) -> Iterator[str]:
     return ("-".join(name_words(name)) for name in names)
 
 
-def _not_shown(element: Tag, styles: Styles, folds: Folds) -> str | None:
+def _not_shown(element: Tag, styles: Styles, collapsibles: Collapsibles) -> str | None:
     style, classes = styles.of(element), element.get_attribute_list("class")
     if element.name == "template":
         return "unused text"
@@ -111,7 +110,7 @@ def _not_shown(element: Tag, styles: Styles, folds: Folds) -> str | None:
     hidden = element.has_attr("hidden") or by_class or styles.hide(element, style)
     if not hidden and (off_screen(style) or any(map(_SPOKEN_CLASS.fullmatch, classes))):
         hidden = not _is_spoken_label(element)
-    return "hidden text" if hidden and not folds.include(element) and not styles.can_reveal(element) else None
+    return "hidden text" if hidden and not collapsibles.include(element) and not styles.can_reveal(element) else None
 
 
 def _is_struck_out(style: Style) -> bool:

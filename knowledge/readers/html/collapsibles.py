@@ -4,7 +4,7 @@ import re
 
 from bs4 import Tag
 
-from knowledge.readers.markup import HEADINGS, name_words
+from knowledge.readers.html.tree import HEADINGS, name_words
 
 _PANEL = {
     *("accordion", "collapse", "collapsed", "collapsible", "expandable", "expander", "fold", "folded", "disclosure"),
@@ -17,7 +17,7 @@ _RETIRED = {"old", "legacy", "deprecated", "outdated", "obsolete"}
 _POINTS_AT_ID = re.compile(r"aria-controls|popovertarget|on(click|change)|data-.*(target|tab|toggle|panel|href).*")
 
 
-class Folds:
+class Collapsibles:
     def __init__(self, document: Tag) -> None:
         self._opened_ids = {
             name

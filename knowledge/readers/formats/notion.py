@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bs4 import BeautifulSoup
 
-from knowledge.readers.marks import is_mark, is_plain_mark
+from knowledge.readers.publication import is_mark, is_plain_mark
 
 _NOTION_NAME = re.compile(r" [0-9a-f]{32}$")
 _LINE = r"[*_]{0,2}([^\W_][\w ?/-]{0,39})[*_]{0,2}:[*_]{0,2} ([^\n]*)"

@@ -8,8 +8,8 @@ from typing import Any
 
 from knowledge.articles import Skipped
 from knowledge.languages import as_tag
-from knowledge.readers.entries import BODY, QUESTION, Entry, Fields, Found, NoArticlesError, by_answer, read_text
-from knowledge.readers.paging import Page, describe_page
+from knowledge.readers.entries import BODY, QUESTION, Entries, Entry, Fields, NoArticlesError, by_answer, read_text
+from knowledge.readers.formats.paging import ExportPage, describe_page
 from support_crew.errors import SettingsError
 
 _NOT_AN_ARTICLE = (
@@ -47,17 +47,17 @@ class ClosedFolder:
     id: str
 
 
-def read_json(file: Path, locale: str | None) -> Iterator[Entry | Skipped | Page | ClosedFolder]:
-    notes: list[Page | ClosedFolder] = []
+def read_json(file: Path, locale: str | None) -> Iterator[Entry | Skipped | ExportPage | ClosedFolder]:
+    notes: list[ExportPage | ClosedFolder] = []
     records = list(_records(_parse(read_text(file), file), str(file), notes))
     yield from (note for note in notes if isinstance(note, ClosedFolder))
     _check_holds_articles(records, file)
     yield from _entries(records, locale)
-    pages = (note for note in notes if isinstance(note, Page))
+    pages = (note for note in notes if isinstance(note, ExportPage))
     yield from (page for page in pages if not locale or not page.locale or _matches(page.locale, locale))
 
 
-def read_json_lines(file: Path, locale: str | None) -> Found:
+def read_json_lines(file: Path, locale: str | None) -> Entries:
     records = [_Record(_in_common_names(fields), expected=False) for fields in json_lines(file)]
     _check_holds_articles(records, file)
     return _entries(records, locale)
@@ -80,7 +80,7 @@ def _parse(text: str, file: Path, first_line: int = 1) -> Any:
 
 
 def _records(
-    document: Any, source: str, notes: list[Page | ClosedFolder], within: str = "", folder: str = ""
+    document: Any, source: str, notes: list[ExportPage | ClosedFolder], within: str = "", folder: str = ""
 ) -> Iterator[_Record]:
     """From one page of an export, a list of pages, a list of records or one record. Adds to `notes`."""
     if isinstance(document, list):
@@ -145,7 +145,7 @@ def _check_holds_articles(records: list[_Record], file: Path) -> None:
         raise NoArticlesError(file, "it holds no articles: no record has a title and content")
 
 
-def _entries(records: list[_Record], locale: str | None) -> Found:
+def _entries(records: list[_Record], locale: str | None) -> Entries:
     answers: list[Entry] = []
     for fields in (record.fields for record in records):
         if not fields.values.keys() & BODY:

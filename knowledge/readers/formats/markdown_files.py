@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from knowledge.articles import Skipped
-from knowledge.readers.entries import TITLE, URL, Entry, Fields, Found, SourcePage, read_text
-from knowledge.readers.front_matter import split_front_matter
-from knowledge.readers.properties import split_properties
+from knowledge.readers.entries import TITLE, URL, Entries, Entry, Fields, SourcePage, read_text
+from knowledge.readers.formats.notion import split_properties
+from knowledge.readers.markdown.front_matter import split_front_matter
 
 MAX_TITLE_LINE = 120
 
 
-def read_markdown(file: Path, name: str) -> Found:
+def read_markdown(file: Path, name: str) -> Entries:
     yield markdown_entry(read_text(file), file, name, source=str(file))
 
 
@@ -32,7 +32,7 @@ def markdown_entry(text: str, file: Path, name: str, source: str) -> Entry | Ski
     return fields.withheld() or _without_properties(entry, file)
 
 
-def read_plain_text(file: Path, name: str) -> Found:
+def read_plain_text(file: Path, name: str) -> Entries:
     """A short first line is the title. The rest is read as Markdown, whose lists are the ones that people type."""
     text = read_text(file).strip()
     first, _, rest = text.partition("\n")

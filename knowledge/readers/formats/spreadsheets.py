@@ -18,16 +18,16 @@ from knowledge.readers.entries import (
     QUESTION,
     TITLE,
     URL,
+    Entries,
     Fields,
-    Found,
     NoArticlesError,
     by_answer,
     check_unpacked_size,
     field_name,
     read_text,
 )
-from knowledge.readers.marks import is_showing_flag, yes_or_no
-from knowledge.readers.number_formats import format_number
+from knowledge.readers.formats.number_formats import format_number
+from knowledge.readers.publication import is_showing_flag, yes_or_no
 from support_crew.errors import SettingsError
 
 MAX_HEADER_ROW = 50
@@ -48,7 +48,7 @@ class _Table(NamedTuple):
     hidden_columns: frozenset[int] = frozenset()
 
 
-def read_sheet(file: Path) -> Found:
+def read_sheet(file: Path) -> Entries:
     try:
         rows = list(read_table(file, _is_header, _NO_HEADER))
     except NoArticlesError:

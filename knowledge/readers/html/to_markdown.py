@@ -5,15 +5,14 @@ import html
 import re
 import textwrap
 import unicodedata
-import warnings
 from urllib.parse import quote, urljoin, urlsplit
 
-from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
-from knowledge.readers.trees import Document, Element
+from knowledge.readers.html.tree import HEADINGS
+from knowledge.readers.markdown.code import fenced
 
-HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
 MAX_SPAN = 50
 
 _ANCHOR = re.compile(r"\{:? ?#[\w.:-]+ ?\}")
@@ -25,12 +24,6 @@ _WOULD_BE_MARKUP = re.compile(
     r"|[*`]|\\(?=[^\w\s])|(?<![^\W_])_|_(?![^\W_])|<(?=[A-Za-z/!?])|(?<=\])\(|^#(?=#* )",
     re.MULTILINE,
 )
-
-
-def parse_html(text: str) -> BeautifulSoup:
-    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):  # An answer may be just an address.
-        # The standard parser garbles HTML that leaves out optional end tags.
-        return Document(text, "lxml", element_classes={Tag: Element})
 
 
 def web_address(address: str, base: str | None = None) -> str | None:
@@ -48,11 +41,6 @@ def without_styling(title: str) -> str:
     """A title is plain text, in which `<port>` means itself, but rich-text editors leave their marks in it."""
     text = re.sub(r"</?(b|i|u|em|strong|span|p)( [^<>]*)?>", "", _ANCHOR.sub("", title))
     return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
-
-
-def name_words(name: str) -> list[str]:
-    """The words of a class, an id or an attribute, whichever way they are joined."""
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def heading_text(heading: Tag) -> str:
@@ -179,9 +167,8 @@ class _Converter(MarkdownConverter):
         return f"\n\n{text.strip()}\n\n" if el.find(HEADINGS) else f"\n\n### {' '.join(text.split())}\n\n"
 
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         code = "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
-        return f"\n\n{fence}{_code_language(el)}\n{code}\n{fence}\n\n" if code else ""
+        return f"\n\n{fenced(code, _code_language(el))}\n\n" if code else ""
 
 
 def _code_language(pre: Tag) -> str:

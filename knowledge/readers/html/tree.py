@@ -1,12 +1,26 @@
-"""An HTML tree whose depth is limited, and whose long rows of children are quick to edit."""
+"""Parses HTML into a tree whose depth is limited, and whose long rows of children are quick to edit."""
 
+import re
+import warnings
 from itertools import groupby
 
-from bs4 import BeautifulSoup, Tag
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.element import NavigableString, PageElement
 
+HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
 MAX_DEPTH = 500
 """More could not be converted, and each step that looks at an element's ancestors would be slow to find that out."""
+
+
+def parse_html(text: str) -> BeautifulSoup:
+    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):  # An answer may be just an address.
+        # The standard parser garbles HTML that leaves out optional end tags.
+        return _Document(text, "lxml", element_classes={Tag: _Element})
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a class, an id or an attribute, whichever way they are joined."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def join_strings(element: Tag) -> None:
@@ -20,7 +34,7 @@ def join_strings(element: Tag) -> None:
                 first.replace_with("".join([str(first), *(str(each.extract()) for each in rest)]))
 
 
-class Element(Tag):
+class _Element(Tag):
     _last_index = 0
 
     def index(self, element: PageElement) -> int:
@@ -34,7 +48,7 @@ class Element(Tag):
         return super().index(element)
 
 
-class Document(BeautifulSoup):
+class _Document(BeautifulSoup):
     def pushTag(self, tag: Tag) -> None:  # noqa: N802
         if len(self.tagStack) > MAX_DEPTH:
             raise RecursionError

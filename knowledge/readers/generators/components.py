@@ -4,8 +4,8 @@ import html
 import re
 from pathlib import PurePosixPath
 
-from knowledge.readers.markup import name_words
-from knowledge.readers.tags import SiteTag
+from knowledge.readers.generators.tags import SiteTag
+from knowledge.readers.html.tree import name_words
 
 _CALLOUTS = (
     *("note", "tip", "info", "important", "warning", "caution", "danger", "error", "success", "attention"),

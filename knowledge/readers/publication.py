@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any
 
-from knowledge.readers.days import possible_days
+from knowledge.readers.dates import possible_days
 from support_crew.errors import SettingsError
 from support_crew.record import now
 

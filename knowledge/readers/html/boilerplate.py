@@ -4,7 +4,7 @@ import re
 
 from bs4 import BeautifulSoup, Tag
 
-from knowledge.readers.markup import HEADINGS
+from knowledge.readers.html.tree import HEADINGS
 
 MAX_LABEL = 60
 MAX_OPENING_BLOCKS = 4
@@ -31,7 +31,7 @@ _BYLINE = re.compile(
 )
 
 
-def remove_furniture(document: BeautifulSoup) -> None:
+def remove_boilerplate(document: BeautifulSoup) -> None:
     for element in document.find_all(True):
         marks = {*element.get_attribute_list("class"), element.get("role")}
         by_id = element.get("id") in _NOT_CONTENT_IDS and element.name in ("div", "ol", "ul") and not element.h1

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from knowledge.articles import Skipped
-from knowledge.readers.documents import markdown_entry
-from knowledge.readers.entries import Entry, Found, read_text
-from knowledge.readers.tags import FENCE
+from knowledge.readers.entries import Entries, Entry, read_text
+from knowledge.readers.formats.markdown_files import markdown_entry
+from knowledge.readers.markdown.code import FENCE
 
 _MAX_INTRODUCTION_HEADINGS = 2
 _ADDRESS = r"https?://[^\s<>()]++"
@@ -24,7 +24,7 @@ _PAGE = re.compile(
 _TITLE_WITH_ADDRESS = re.compile(rf"(.*) \(({_ADDRESS}|/[^\s()]*+)\)")
 
 
-def read_llms_full(file: Path, name: str) -> Found:
+def read_llms_full(file: Path, name: str) -> Entries:
     text = read_text(file)
     openings = [found for found in _PAGE.finditer(text) if not found["code"]]
     # A page may have top-level headings of its own, so those count only where nothing better marks the pages.

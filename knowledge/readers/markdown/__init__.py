@@ -1,0 +1,1 @@
+"""Parses Markdown as help centres write it into an HTML tree."""
