@@ -8,7 +8,6 @@ from typing import Any, Generic, TypeVar
 import boto3
 from botocore.config import Config
 from strands import Agent
-from strands.agent.conversation_manager import NullConversationManager
 from strands.models import BedrockModel, CacheConfig
 from strands.types.agent import Limits
 from strands.types.content import ContentBlock, Message
@@ -94,7 +93,7 @@ class Member(Generic[A]):
             system_prompt=self._prompt,
             tools=list(tools),
             callback_handler=None,
-            conversation_manager=NullConversationManager(),
+            context_manager=False,  # Strands would otherwise drop the oldest messages, and the brief with them.
             retry_strategy=None,
         )
 
