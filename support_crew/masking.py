@@ -32,7 +32,7 @@ _GAP_OR_BREAK = rf"(?:-? {{0,2}}+\n{{1,2}}+[> ]{{0,4}}+|{_GAP})"
 _WHOLE = re.compile(r"(?<!\d)\d{14,19}(?!\d)")
 # A lookahead, because an order number or an expiry date may stand right beside the card.
 _GROUPED = re.compile(
-    rf"(?<!\d)(?=(\d{{4}}({_GAP})(?:\d{{6}}\2\d{{4,5}}|\d{{4}}\2\d{{4}}\2\d{{2,4}}))(?!\d)(\2\d{{1,3}}(?!\d))?)"
+    rf"(?<!\d)(?=(\d{{4}}({_GAP})(?:\d{{6}}\2\d{{4,5}}|\d{{4}}\2\d{{4}}\2\d{{2,4}}))(?!\d)(\2\d{{1,3}}(?![\d/]))?)"
 )
 _UNEVEN = re.compile(rf"(?<!\d)\d{{4}}(?!\d)(?:{_GAP_OR_BREAK}(?:\d{{6}}{_GAP_OR_BREAK}\d{{4,5}}|\d{{4}})(?!\d))+")
 _FOURS = re.compile(rf"(?<!\d)\d{{4}}({_GAP})\d{{4}}(?:\1\d{{4}}(?!\d)){{2,}}")
@@ -45,7 +45,8 @@ _CARD = (
 )
 # What may stand between a label and its number. The end of a sentence or a comma may not.
 _IS = (
-    r"[ _-]?(?:numbers?|nummer|num|nos?\.?|nr\.?|ids?|codes?|番号|号码?|번호)? ?(?:is|are|was|は|是)?"
+    r"[ _-]?(?:numbers?|nummer|num|nos?\.?|nr\.?|ids?|codes?|bancaire|番号|号码?|번호)?"
+    r" ?(?:is|'s|are|was|ist|lautet|est?|は|是)?"
     r"[ *_`\"'#=(|-]{0,6}+(?::[ *_`\"'#[\n-]{0,8}+)?"
 )
 _THING = r"(?<![a-z])(?:order|ord|invoice|inv|serial|sku|imei|barcode|ean|gtin|upc|isbn|id)"
@@ -57,6 +58,18 @@ _CALLED_SEVERAL = re.compile(
 )
 _CARD_IN_CLAUSE = re.compile(rf"{_CARD}(?:number|num|no|id)?(?![a-z])[^\d\0\n,.;!?]*\Z")
 _EXPIRY = re.compile(r"[^\w\0]{1,4}(?:exp|cv[vc]|(?:0[1-9]|1[0-2])/(?:20)?\d\d(?![\d/]))")
+
+# Without a checksum to go by, only the commonest networks count. Gift cards take other prefixes.
+_NEARLY_ISSUED = re.compile(r"(?:4\d|5[1-5]|2[2-7]|35|62|65)\d{13,15}|6011\d{11,13}|3[47]\d{12,14}")
+_AS_PRINTED = re.compile(r"(?<!\d)(?<!\d[ -])(?:\d{14,17}|\d{3,5}([ -])\d{3,6}(?:\1\d{3,5}){1,2})(?!\d|[ -]\d{4})")
+_CALLED_PAYMENT_CARD = re.compile(
+    r"(?:(?:\A|[^\w ]) *|(?<![a-z])(?:my|the|this|new|old|bank|payment|credit|debit|meine|mi|de|ma) "
+    rf"|(?=credit|debit|kredit|master|visa|amex)){_CARD}(?![ _-]?(?:id|code)){_IS}\Z"
+)
+_NOT_FOR_PAYING = re.compile(r"gift|voucher|loyalty|member|reward|geschenk|gutschein|regalo|cadeau|fidél")
+_SECURITY_CODE = re.compile(r"[^\w\0]{1,4}(?:(?:exp\w*\W{0,3})?\d\d/\d{2,4}\W{1,3})?cv[vc]")
+_IN_PIECES = re.compile(r"(?<![\w+])(?<!\d[ -])\d{1,8}+(?:[ -]\d{1,8}+(?!/)){2,15}+(?![ -]?\d{3})")
+_CARD_IN_SENTENCE = re.compile(rf"{_CARD}(?![a-z])[^\d\0\n.!?]*\Z")
 
 _NOT_CARDS = re.compile(
     r"\[card ending \d{4}\]"
@@ -108,7 +121,7 @@ def mask_cards(text: str, *, published: str = "") -> str:
     for find in (_plainly_other, _ibans, _short_parcels, _lists_of_fours):
         rest = _settle(rest, find(rest))
     cards: list[Span] = []
-    for find in (_grouped, _whole, _labelled, _unevenly_grouped):
+    for find in (_grouped, _whole, _mistyped, _labelled, _unevenly_grouped, _in_pieces):
         found = list(find(rest))
         cards += [(start, end) for start, end in found if _digits(plain[start:end]) not in _digits(published)]
         rest = _settle(rest, found)
@@ -208,6 +221,16 @@ def _lists(text: str) -> Iterator[list[re.Match[str]]]:
     return (numbers[start:end] for start, end in pairwise([0, *starts, len(numbers)]))
 
 
+def _mistyped(text: str) -> Iterator[Span]:
+    """One wrong digit hides little. The words must leave no doubt, as nothing else says that it is a card."""
+    if _NOT_FOR_PAYING.search(text):
+        return
+    for found in _AS_PRINTED.finditer(text):
+        called = _follows(_CALLED_PAYMENT_CARD, text, found.start()) or _SECURITY_CODE.match(text, found.end())
+        if called and _NEARLY_ISSUED.fullmatch(_digits(found[0])):
+            yield found.span()
+
+
 def _labelled(text: str) -> Iterator[Span]:
     """What is called a card may be of a rare kind, and grouped in any way."""
     for found in _LABELLED.finditer(text):
@@ -222,6 +245,15 @@ def _unevenly_grouped(text: str) -> Iterator[Span]:
     for found in _UNEVEN.finditer(text):
         lines = len(re.findall("\n+", found[0])) + 1
         if lines <= 2 and _is_card(_digits(found[0])) and not _called_several(text, found.start()):
+            yield found.span()
+
+
+def _in_pieces(text: str) -> Iterator[Span]:
+    """Split anywhere, in a sentence about a card or before an expiry date."""
+    for found in _IN_PIECES.finditer(text):
+        about_a_card = _follows(_CARD_IN_SENTENCE, text, found.start()) or _EXPIRY.match(text, found.end())
+        other = any(_follows(label, text, found.start()) for label in (_CALLED_OTHER, _CALLED_SEVERAL))
+        if about_a_card and not other and len(digits := _digits(found[0])) in (15, 16) and _is_card(digits):
             yield found.span()
 
 

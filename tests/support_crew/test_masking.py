@@ -2,6 +2,7 @@ import json
 import random
 import re
 import uuid
+from itertools import pairwise
 
 import pytest
 
@@ -192,6 +193,8 @@ def test_what_stands_beside_a_card_is_kept(text, masked):
     "text",
     [
         "order 4111 1111 1111 1112",
+        "Charged to my card: 40012345 40012346",
+        "my card 45.99 12.50 30.00 19.99",
         "+44 20 7946 0958",
         "+49 151 23456787",
         "DE89 4111 1111 1111 1111 00",
@@ -211,6 +214,30 @@ def test_a_card_of_any_network_is_masked_and_nothing_around_it_changes(rng, netw
     for _ in range(TRIALS):
         (written, mask), setting = card(rng, network), rng.choice(SETTINGS)
         assert mask_cards(setting.format(written)) == setting.format(mask)
+
+
+def test_a_mistyped_number_is_masked_where_the_words_say_that_it_pays_and_nowhere_else(rng):
+    pays = ["My card is {}.", "Credit card no. {} 12/29", "paid by Visa {}", "Meine Kreditkarte ist {}", "{} CVV 123"]
+    others = ["{}", "My gift card is {}", "My library card is {}", "I paid by card {}", '"card_id": "{}"']
+    others += ["My card was charged and the reference is {}", "I have a voucher. The card is {}"]
+    for _ in range(TRIALS):
+        number = digits(rng, rng.choice([15, 16, 16, 17]), rng.choice(["4", "53", "6011"]))
+        if any(with_luhn(number[: length - 1]) == number[:length] for length in range(12, 18)):
+            continue
+        written = rng.choice(["", " ", "-"]).join([number[:4], number[4:8], number[8:12], number[12:]])
+        setting, other = rng.choice(pays), rng.choice(others).format(written)
+        assert mask_cards(setting.format(written)) == setting.format(f"[card ending {number[-4:]}]")
+        assert mask_cards(other) == other
+
+
+def test_a_card_split_anywhere_is_masked_in_a_sentence_about_a_card(rng):
+    settings = ["The card I used was {}.", "I paid with my Visa, {}", "my card number's {}", "{} exp 12/29"]
+    for _ in range(TRIALS):
+        number, cuts = with_luhn(digits(rng, 15, "4")), sorted({rng.randint(5, 8), rng.randint(9, 11), 13})
+        written = " ".join(number[start:end] for start, end in pairwise([0, *cuts, 16]))
+        setting, other = rng.choice(settings), f"My card was charged for orders {written}"
+        assert mask_cards(setting.format(written)) == setting.format(f"[card ending {number[-4:]}]")
+        assert mask_cards(other) == other
 
 
 def test_json_stays_json_and_its_escapes_hide_no_card(rng):
