@@ -1,12 +1,15 @@
 """Runs the cases as a Braintrust experiment, which stays on this machine unless there is a key."""
 
 import asyncio
+import math
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import braintrust
+from braintrust import framework
 from braintrust.git_fields import GitMetadataSettings
 
 from crew_cli.evaluation.cases import Case, Expected
@@ -54,6 +57,7 @@ def run_experiment(
         )
         for number, case in enumerate(cases)
     ]
+    _hide_bars("async_tqdm", *([] if sys.stderr.isatty() else ["std_tqdm"]))
     try:
         braintrust.Eval(
             name,
@@ -76,6 +80,12 @@ def run_experiment(
     finally:
         threads.shutdown(wait=False)  # After Ctrl+C, a trial in flight ends when the local run stops.
     return [Result(case=case, trials=tuple(own)) for case, own in zip(cases, trials, strict=True)]
+
+
+def _hide_bars(*names: str) -> None:
+    """Eval has no option for this. Its first bar only counts the cases, and in a log the second is noise."""
+    for name in names:
+        setattr(framework, name, partial(getattr(framework, name), delay=math.inf))
 
 
 async def checks(input: list[str], output: Json, expected: Json) -> list[braintrust.Score]:

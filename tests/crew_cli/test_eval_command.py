@@ -100,6 +100,7 @@ def test_without_a_key_a_run_is_scored_and_saved_offline_and_held_to_its_floor(e
     assert "Right actions         100.0% (1 of 1)" in done.stdout
     assert all("two.csv: line 2: notes\n" in stream for stream in (done.stdout, done.stderr))
     assert braintrust.requests == []
+    assert "it/s" not in done.stderr
 
 
 @pytest.mark.slow
