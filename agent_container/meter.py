@@ -20,10 +20,10 @@ from support_crew.steps import Step
 ATTEMPTS = 4
 ATTEMPTS_IF_THROTTLED = 6
 """A throttle costs nothing and quotas are counted by the minute, so it is worth about fifteen seconds."""
-MAX_CALLS = 44
+MAX_CALLS = 43
 """In one turn, retries included, less the deliveries that settings add. Each is an item of the closing write.
 
-It holds 100. The rest is for the ticket, its messages and its events, with those of up to twelve actions.
+It holds 100. The rest is for the ticket, its evidence, messages and events, with those of up to twelve actions.
 """
 
 CURRENT: ContextVar[tuple[Recorder, Step]] = ContextVar("the turn and agent that a model call belongs to")

@@ -5,6 +5,7 @@ from typing import Any
 
 from support_crew import events, ids
 from support_crew.events import Event
+from support_crew.evidence import TicketEvidence
 from support_crew.rules.mailing import mailing
 from support_crew.settings import Notices, Settings
 from support_crew.tickets import Handoff, Message, Preview, Role, Ticket, TicketStatus, Turn, User
@@ -25,6 +26,8 @@ class Change:
         """The turn that the change concerns: the one that was running, unless the change opens another."""
         self.opened_turn: Turn | None = None
         self.closed_turn: Turn | None = None
+        self.evidence: TicketEvidence | None = None
+        """What the ticket's earlier turns found, if it was read with the ticket."""
         self.messages: list[Message] = []
         self.events: list[Event] = []
 
@@ -66,7 +69,8 @@ class Change:
         self.update(messages=number, latest=ticket.latest if role == "notice" else Preview.of(message))
         self.messages.append(message)
         by = ticket.customer if role == "customer" else message.author
-        self.record(events.MessageAdded, role=role, channel=message.channel, mailing=message.mailing, by=by)
+        turn = self.turn if self.turn and self.turn.id == message.turn else None
+        self.record(events.MessageAdded, turn=turn, role=role, channel=message.channel, mailing=message.mailing, by=by)
         return message
 
     def set_status(self, status: TicketStatus) -> None:

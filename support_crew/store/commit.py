@@ -14,6 +14,7 @@ from support_crew.cost import Cost
 from support_crew.cost_rows import CostRow
 from support_crew.errors import UnavailableError
 from support_crew.events import ReplyRated
+from support_crew.evidence import TicketEvidence
 from support_crew.listings import CustomerName, Gap, GapAnswer, Listing, RatedDown
 from support_crew.report import counts
 from support_crew.rules import tallies
@@ -54,6 +55,7 @@ def commit(table: Table, change: Change, *also: Write) -> None:
     table.write(
         table.put(ticket, "revision = :seen", seen=before.version) if before else table.put_new(ticket),
         *_turn_writes(table, change),
+        *_evidence_writes(table, change),
         *map(table.put, change.messages),
         *map(table.put, change.events),
         *map(table.put, deliveries(table.settings, *change.events)),
@@ -72,6 +74,19 @@ def _turn_writes(table: Table, change: Change) -> list[Write]:
         unchanged = "revision = :seen AND #state <> :closed"
         return [table.put(closed, unchanged, seen=closed.version, closed="closed"), *budgets.settle(table, closed)]
     return []
+
+
+def evidence_among(found: dict[rows.Key, rows.Row], change: Change) -> TicketEvidence:
+    stored = found.get(rows.evidence_key(change.ticket.id))
+    return rows.from_row(TicketEvidence, stored) if stored else TicketEvidence(ticket=change.ticket.id, at=change.now)
+
+
+def _evidence_writes(table: Table, change: Change) -> Iterator[Write]:
+    """What a turn found is kept however it ends, and whoever ends it."""
+    if (turn := change.closed_turn) and turn.steps:
+        before = change.evidence or evidence_among(table.get_rows([rows.evidence_key(turn.ticket)]), change)
+        if (after := before.after(turn)) != before:
+            yield table.put(after)
 
 
 def _report_writes(table: Table, change: Change, listed: list[Listing | GapAnswer]) -> Iterator[Write]:

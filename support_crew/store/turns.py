@@ -7,13 +7,12 @@ from functools import partial
 
 from support_crew import ids
 from support_crew.errors import ConflictError, InternalError, NotFoundError, UnavailableError
-from support_crew.evidence import TicketEvidence
 from support_crew.masking import mask_cards
 from support_crew.rules import messages
 from support_crew.rules import turns as rules
 from support_crew.rules.change import Change
 from support_crew.store import budgets, reads, rows
-from support_crew.store.commit import apply
+from support_crew.store.commit import apply, evidence_among
 from support_crew.store.schema import DUE
 from support_crew.store.table import StaleError, Table, Write, attempts, tally
 from support_crew.tickets import Incoming, Outcome, Ticket, Turn, User
@@ -121,24 +120,18 @@ def close(
     """Closes a turn with its own outcome, or else with `otherwise`. Closing it again changes nothing."""
     ticket_key, turn_key = rows.ticket_key(ticket_id), rows.turn_key(ticket_id, turn_id)
 
-    def decide(also: list[Write]) -> Change:
+    def decide(_: list[Write]) -> Change:
         found = table.get_rows([ticket_key, turn_key, rows.evidence_key(ticket_id)])
         if ticket_key not in found or turn_key not in found:
             raise NotFoundError(reads.NO_TURN)
         change = Change(rows.from_row(Ticket, found[ticket_key]), table.settings, table.now())
         change.turn = turn = rows.from_row(Turn, found[turn_key])
         if turn.state != "closed" and not (only_unstarted and turn.state == "running"):
+            change.evidence = evidence_among(found, change)
             rules.close_turn(change, turn, turn.outcome or otherwise or rules.unanswered())
-            also += _keep_evidence(table, found.get(rows.evidence_key(ticket_id)), change.turn)
         return change
 
     return apply(table, decide)
-
-
-def _keep_evidence(table: Table, stored: rows.Row | None, turn: Turn) -> list[Write]:
-    before = rows.from_row(TicketEvidence, stored) if stored else TicketEvidence(ticket=turn.ticket, at=table.now())
-    after = before.after(turn)
-    return [table.put(after)] if after != before else []
 
 
 def close_if_over(table: Table, ticket: Ticket) -> Ticket:

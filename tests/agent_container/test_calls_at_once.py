@@ -13,6 +13,7 @@ from agent_container.recorder import HaltedError, OutOfTimeError, Recorder
 from support_crew.actions import ActionReport, Proposal
 from support_crew.cost import Rates
 from support_crew.deployment import PricedModel
+from support_crew.step_details import ToolDetail
 from support_crew.store import ledger
 from support_crew.tickets import Draft, Outcome
 from tests.kit.run import eventually
@@ -181,7 +182,8 @@ def test_the_largest_turn_closes_in_one_transaction():
     assert isinstance(error, TooManyCallsError) and len(scene.bedrock.sent) == MAX_CALLS - len(sinks) - 5
 
     earlier, *proposals = (Proposal(action="act", arguments="{}", key=f"k{n}", summary="Act") for n in range(13))
-    turn = scene.recorder.turn
+    with scene.recorder.step("tool", "order", detail=ToolDetail(arguments={}, result="Shipped.")):
+        turn = scene.recorder.turn
     entry = ledger.new_entry(books.table, turn, earlier, "first").but(state="done")
     books.table.write(books.table.put(entry.but(attempt="second", state="started")))
     for proposal in proposals:

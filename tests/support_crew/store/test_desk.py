@@ -3,6 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support_crew.errors import ConflictError, InvalidError, NotFoundError, RateLimitedError
+from support_crew.step_details import ToolDetail
+from support_crew.steps import Step
 from support_crew.store import budgets, desk, reads, turns
 from support_crew.tickets import Outcome, Triage
 from tests.kit.store import ADA, BEN, SAM, TAM, Books
@@ -41,6 +43,16 @@ def test_a_takeover_in_mid_turn_silences_the_crew(books, finished):
         books.finish(turn)
     books.close(turn)
     assert books.roles() == ["customer", "notice", "staff"]
+
+
+@pytest.mark.parametrize(("end", "by"), [(desk.claim, SAM), (desk.ask_for_person, ADA), (desk.close_ticket, ADA)])
+def test_what_a_turn_had_found_is_kept_when_a_person_ends_it(books, end, by):
+    for number, close in enumerate((books.close, lambda _: end(books.table, by, "ticket-1"))):
+        detail = ToolDetail(arguments={}, result=f"Parcel {number}")
+        step = Step(id="1", kind="tool", name="order", opened=1, finished=2, started_at=books.time, detail=detail)
+        turn = books.store(books.start(books.accept(turn=f"turn-{number}")), steps=(step,))
+        close(turn if number else books.finish(turn))
+    assert [call.result for call in reads.so_far(books.table, "ticket-1", 1, 1)[1].items] == ["Parcel 0", "Parcel 1"]
 
 
 def test_a_ticket_with_a_person_takes_messages_without_the_crew_until_handed_back(books):
