@@ -1,5 +1,6 @@
-"""AgentCore Memory: facts about a customer, extracted from the exchanges that were published."""
+"""AgentCore Memory: facts about a customer, extracted from what they wrote and were sent."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -8,6 +9,7 @@ import boto3
 from botocore.config import Config
 
 from support_crew import ids
+from support_crew.events import Event
 
 NAMESPACE = "/customers/{actorId}/facts/"
 """The trailing slash keeps one customer's namespace from being a prefix of another's."""
@@ -38,17 +40,16 @@ class Memory:
         records = found["memoryRecordSummaries"]
         return [record["content"]["text"] for record in records if record["createdAt"] - EXTRACTION_LAG > said_since]
 
-    def remember(self, *, actor: str, ticket: str, turn: str, at: datetime, message: str, reply: str) -> None:
+    def remember(self, actor: str, event: Event, asked: Sequence[str], reply: str) -> None:
+        """`event` is the one that added the reply. Memory ignores one that it has had."""
+        said = [*(("USER", text) for text in asked), ("ASSISTANT", reply)]
         self._client.create_event(
             memoryId=self._id,
             actorId=actor,
-            sessionId=session_id(ticket),
-            eventTimestamp=at,
-            clientToken=ids.digest("event", actor, ticket, turn),
-            payload=[
-                {"conversational": {"role": "USER", "content": {"text": message}}},
-                {"conversational": {"role": "ASSISTANT", "content": {"text": reply}}},
-            ],
+            sessionId=session_id(event.ticket),
+            eventTimestamp=event.at,
+            clientToken=ids.digest("event", event.id),
+            payload=[{"conversational": {"role": role, "content": {"text": text}}} for role, text in said if text],
         )
 
     def forget(self, actor: str) -> tuple[int, int]:

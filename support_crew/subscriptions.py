@@ -70,7 +70,7 @@ def subscriptions(settings: Settings) -> dict[str, Subscription]:
     """By subscriber, each of which is run by its namesake in bff_lambda/subscribers/."""
     while_kept = timedelta(days=settings.privacy.transcript_days)
     found = {
-        "memory": Subscription(["turn.closed"]),
+        "memory": Subscription(["message.added"], only=_is_to_the_customer),
         "metrics": Subscription(["turn.closed", "ticket.handed_off", "reply.rated"]),
         "topic": Subscription(["ticket.handed_off"], while_kept),
         SINK + CLOUDWATCH: Subscription(["turn.closed"]),
@@ -107,6 +107,10 @@ def deliveries(settings: Settings, *events: Event | RequestFailed) -> list[Deliv
 
 def _needs_a_turn(event: Event | RequestFailed) -> bool:
     return isinstance(event, MessageAdded) and event.role == "customer" and event.channel != "chat"
+
+
+def _is_to_the_customer(event: Event | RequestFailed) -> bool:
+    return isinstance(event, MessageAdded) and event.role != "customer"
 
 
 def _is_to_be_mailed(event: Event | RequestFailed) -> bool:

@@ -1,25 +1,34 @@
-"""Gives AgentCore Memory each exchange that was published. Memory ignores one that it has had."""
+"""Gives AgentCore Memory each message that a customer was sent, with those of theirs that came just before it."""
+
+from itertools import takewhile
 
 from bff_lambda import outbound
 from bff_lambda.subscribers import Deliver, SubscriberContext
-from support_crew.events import Event, TurnClosed
+from support_crew import ids
+from support_crew.events import Event, MessageAdded
 from support_crew.memory import Memory
+from support_crew.store import reads, rows
 from support_crew.subscriptions import RequestFailed
+from support_crew.tickets import Ticket
+
+MESSAGES_BACK = 10
 
 
 def connect(context: SubscriberContext, name: str) -> Deliver:
-    memory = Memory(context.session, context.environment.memory_id, outbound.AWS)
+    memory, table = Memory(context.session, context.environment.memory_id, outbound.AWS), context.table
 
     def deliver(event: Event | RequestFailed) -> None:
-        turn = context.turn_of(event) if isinstance(event, TurnClosed) else None
-        if turn and turn.message and turn.published and not turn.guest:
-            memory.remember(
-                actor=turn.memory_actor,
-                ticket=turn.ticket,
-                turn=turn.id,
-                at=turn.claimed_at,
-                message=turn.message,
-                reply=turn.published.text,
-            )
+        if not isinstance(event, MessageAdded):
+            return
+        messages = reads.messages(table, event.ticket, event.message - MESSAGES_BACK, event.message)
+        ticket = table.get(Ticket, rows.ticket_key(event.ticket))
+        # An erased ticket's id is free again.
+        if not messages or ticket is None or ticket.opened_at > event.at or ticket.customer.guest:
+            return
+        *earlier, sent = messages
+        asked = [each.words for each in takewhile(lambda each: each.role == "customer", reversed(earlier))][::-1]
+        if asked or sent.role != "notice":
+            actor = ids.memory_actor(ids.customer_key(ticket.customer.id), ticket.erasures)
+            memory.remember(actor, event, asked, sent.text)
 
     return deliver

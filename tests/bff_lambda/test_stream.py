@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from bff_lambda.relay import HEARTBEAT_SECONDS
 from local_cloud.client import ApiError, Client
 from support_crew.ids import random_id
+from support_crew.memory import session_id
 from tests.kit.crew import QUESTION, by, resolution, roles, script, staff_view, steps, verdict
 from tests.kit.run import eventually
 
@@ -57,7 +58,8 @@ def test_the_same_turn_sent_at_once_to_two_processes_runs_once(run, ticket):
     assert all(stream == streams[0] for stream in streams)
     assert len(run.model.calls) == 3
     assert run.wait_for_worker()
-    assert sum(call.operation == "CreateEvent" for call in run.aws.calls) == 1
+    remembered = [call.parameters["sessionId"] for call in run.aws.calls if call.operation == "CreateEvent"]
+    assert remembered.count(session_id(ticket)) == 1
 
 
 def test_while_a_turn_runs_another_is_a_conflict_and_staff_can_follow(run, ticket):

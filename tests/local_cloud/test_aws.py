@@ -6,6 +6,7 @@ from moto.dynamodb.models.dynamo_type import Item
 
 from local_cloud.memory import LABEL, MEMORY_ID
 from support_crew import ids
+from support_crew.events import MessageAdded
 from support_crew.memory import Memory
 from support_crew.store.rows import Key
 from support_crew.store.table import StaleError, tally
@@ -49,9 +50,9 @@ def test_moto_keeps_no_copies_of_rows(run, counters):
 def test_memory_ignores_a_repeated_event_labels_its_records_and_keeps_customers_apart(run):
     memory, customer = Memory(run.session, MEMORY_ID), ids.random_id()
     long_ago = datetime(2000, 1, 1, tzinfo=UTC)
+    sent = MessageAdded(id="1", ticket="t", customer=customer, number=3, message=2, at=datetime.now(UTC), role="crew")
     for _ in range(2):
-        said = "I live in Toronto. Do you deliver?"
-        memory.remember(actor=customer, ticket="t", turn="1", at=datetime.now(UTC), message=said, reply="Yes.")
+        memory.remember(customer, sent, ["I live in Toronto. Do you deliver?"], "Yes.")
     assert memory.recall(customer, "delivery", long_ago) == [f"{LABEL}I live in Toronto."]
     assert memory.recall("somebody-else", "delivery", long_ago) == []
     assert [memory.forget(customer) for _ in range(2)] == [(1, 1), (0, 0)]

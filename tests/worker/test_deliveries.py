@@ -9,6 +9,7 @@ from bff_lambda.worker import Worker
 from local_cloud.loopback import Response
 from support_crew import metrics
 from support_crew.store import desk, outbox, reads
+from support_crew.tickets import Draft, Outcome
 from tests.kit.delivering import Delivering
 from tests.kit.store import ADA, SAM
 
@@ -161,6 +162,21 @@ def test_a_sink_is_given_up_on_after_a_day_and_the_helpdesk_is_not(stage):
     stage.books.wait(hours=25)
     assert [each.subscriber for each in outbox.of_ticket(stage.table, "ticket-1")] == ["webhook"]
     assert outbox.count(stage.table) == 1
+
+
+def test_memory_gets_a_draft_once_staff_have_sent_it_with_what_the_customer_wrote_meanwhile(stage):
+    books = stage.start().books
+    held = Outcome.handoff("veto", "Unsure.", Draft(text="Unsent."))
+    handoff = books.exchange(message="First.", outcome=held).ticket.handoff
+    books.exchange(turn="turn-2", message="Second.", outcome=Outcome(kind="noted"))
+    desk.decide(stage.table, SAM, "ticket-1", handoff.id, True, text="Sent.", seen=3)
+    desk.close_ticket(stage.table, SAM, "ticket-1")
+    stage.work("memory")
+    events = [call.parameters["payload"] for call in stage.aws.calls if call.operation == "CreateEvent"]
+    assert [[each["conversational"]["content"]["text"] for each in event] for event in events] == [
+        ["First.", stage.table.settings.notices.handoff],
+        ["Second.", "Sent."],
+    ]
 
 
 @pytest.mark.parametrize("operation", ["Publish", "CreateEvent"])

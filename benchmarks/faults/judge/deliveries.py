@@ -75,10 +75,12 @@ def _inboxes(ledgers: Ledgers) -> Iterator[tuple[str, list[Event], dict[str, int
     office, aws = ledgers.world.office, ledgers.world.run.aws
     events = [event for history in ledgers.histories.values() for event in history]
     closed = {event.id: ledgers.turns[event.ticket, event.turn] for event in events if event.type == "turn.closed"}
+    added = {(event.ticket, event.message): event for event in events if event.type == "message.added"}
     exchanges = {
-        ids.digest("event", turn.memory_actor, turn.ticket, turn.id): event
-        for event, turn in closed.items()
-        if turn.message and turn.published and not ledgers.is_a_guests(turn.ticket)
+        ids.digest("event", event.id): event.id
+        for (ticket, number), event in added.items()
+        if event.role != "customer" and not ledgers.is_a_guests(ticket)
+        if event.role != "notice" or added[ticket, number - 1].role == "customer"
     }
     roots = {(turn.trace_id, turn.span_id): event for event, turn in closed.items()}
     remembered = [call.parameters for call in aws.calls if (call.operation, call.status) == ("CreateEvent", 200)]
