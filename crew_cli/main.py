@@ -39,6 +39,7 @@ def build() -> typer.Typer:
         help="A customer-support crew on Amazon Bedrock AgentCore.",
         no_args_is_help=True,
         add_completion=False,
+        rich_markup_mode=None,  # Rich's help shows a flag as if it took a value.
         pretty_exceptions_enable=False,
     )
     app.callback()(_options)

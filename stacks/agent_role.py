@@ -5,11 +5,10 @@ from aws_cdk import aws_iam as iam
 from stacks.data import DataStack
 from stacks.roles import Role
 from stacks.stage_stack import StageStack
-from support_crew.prices import GEOGRAPHIES
+from support_crew.prices import PROFILE_PREFIXES
 from support_crew.store.files import KEPT
 from support_crew.store.schema import OWNER
 
-PROFILE_PREFIXES = {*GEOGRAPHIES.values(), "apac", "ca", "global"}
 INVOKE = ("InvokeModel", "InvokeModelWithResponseStream")  # Converse and ConverseStream have no actions of their own.
 
 

@@ -21,6 +21,7 @@ GEOGRAPHIES = {
     "ap-southeast-2": "au",
     "ap-southeast-4": "au",
 }
+PROFILE_PREFIXES = {*GEOGRAPHIES.values(), "apac", "ca", "global"}
 
 
 def priced_model(models: Models, agent: AgentName, region: str) -> PricedModel:

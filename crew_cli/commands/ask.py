@@ -25,7 +25,7 @@ def ask(
     overrides: launch.SetOption = None,
     reach_out: launch.ReachOutOption = False,
 ) -> None:
-    """Send one message through the local stack, and print the reply, the trace tree and the cost."""
+    """Ask the crew one question, on this machine. It prints the reply, the trace tree and the cost."""
     from rich.console import Console
 
     from bff_lambda.views import StaffTicketView

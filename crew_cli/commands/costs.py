@@ -38,7 +38,7 @@ def costs(
     local: LocalOption = False,
     ready_file: ReadyFileOption = None,
 ) -> None:
-    """Add up what the model calls cost, and the cost per resolved ticket."""
+    """Add up what the models cost, in all and per resolved ticket."""
     from crew_cli.spending import spending
 
     if as_json and as_csv:

@@ -38,7 +38,7 @@ def doctor(
     local: LocalOption = False,
     ready_file: ReadyFileOption = None,
 ) -> None:
-    """Check the account before a deploy, and the whole stage after one. Exits with 1 if a check fails."""
+    """Check the AWS account, and the stage once it is deployed. Exits with 1 if a check fails."""
     from crew_cli.doctor import examination
     from support_crew.project import Project
 

@@ -52,7 +52,7 @@ def local(
     overrides: launch.SetOption = None,
     reach_out: launch.ReachOutOption = False,
 ) -> None:
-    """Run the console, the API and the crew on 127.0.0.1, with stand-ins for AWS, until Ctrl+C."""
+    """Run everything on this machine, with stand-ins for AWS. It serves 127.0.0.1 until Ctrl+C."""
     from crew_cli.demo.channels import switched_on
     from local_cloud.loopback import free_port
     from local_cloud.model.server import Pace

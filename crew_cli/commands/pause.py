@@ -25,7 +25,7 @@ def pause(
     local: LocalOption = False,
     ready_file: ReadyFileOption = None,
 ) -> None:
-    """Send every new message to a person, at once and with no deploy."""
+    """Send every new message to a person. It takes effect at once, with no deploy."""
     _switch(find_stage(project, stage, local, ready_file), paused=True, as_json=as_json)
 
 

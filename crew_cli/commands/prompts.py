@@ -22,7 +22,7 @@ def prompts(
     ] = False,
     project: ProjectOption = None,
 ) -> None:
-    """Write the prompts into the project for editing, and have crew.toml use them."""
+    """Copy the prompts into the project for editing. crew.toml then names the copies."""
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 

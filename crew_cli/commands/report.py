@@ -40,7 +40,7 @@ def report(
     local: LocalOption = False,
     ready_file: ReadyFileOption = None,
 ) -> None:
-    """Report resolutions, handoffs, ratings, drafts, and the questions that no article answered."""
+    """Report resolutions, handoffs, ratings and gaps in articles."""
     from support_crew.report import export, summary
 
     if as_json and tickets:

@@ -20,7 +20,7 @@ def trace(
     local: LocalOption = False,
     ready_file: ReadyFileOption = None,
 ) -> None:
-    """Show a ticket's messages, and each turn's steps with their reasons and costs."""
+    """Show a ticket's messages, steps, reasons and costs."""
     from rich.console import Console
 
     from bff_lambda.views import StaffTicketView

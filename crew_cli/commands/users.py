@@ -59,7 +59,7 @@ def list_users(
     local: LocalOption = False,
     ready_file: ReadyFileOption = None,
 ) -> None:
-    """Print each person's id, role, status and address, separated by tabs. Tickets belong to the id."""
+    """Print each person's id, role, status and address. Tabs separate them, and tickets belong to the id."""
     running = find_stage(project, stage, local, ready_file)
     cognito, pool = running.session.client("cognito-idp"), running.outputs.user_pool_id
     with aws_errors():
@@ -93,7 +93,7 @@ def remove(
 
 
 def reset_mfa(email: Email, project: ProjectOption = None, stage: StageOption = None) -> None:
-    """Forget a person's authenticator app, and sign them out everywhere. Their password and tickets stay."""
+    """Forget a person's authenticator app. They are signed out everywhere, and keep their password and tickets."""
     address = _address(email)
     running = find_stage(project, stage, False, None)
     cognito = running.session.client("cognito-idp")

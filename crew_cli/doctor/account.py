@@ -11,11 +11,11 @@ from botocore.exceptions import BotoCoreError, ClientError, EndpointConnectionEr
 from crew_cli.doctor.findings import CheckError, ConcernError
 from support_crew.cost import Rates
 from support_crew.deployment import Deployment, PricedModel
+from support_crew.prices import PROFILE_PREFIXES
 
 BOOTSTRAP_PARAMETER = "/cdk-bootstrap/hnb659fds/version"
 MIN_BOOTSTRAP_VERSION = 6
 MIN_CONCURRENCY = 100
-PROFILE_PREFIXES = ("us.", "us-gov.", "eu.", "apac.", "jp.", "au.", "ca.", "global.")
 SIGN_IN = "Sign in with the AWS CLI (`aws login` or `aws sso login`), or choose other credentials with AWS_PROFILE."
 
 
@@ -164,7 +164,7 @@ def model_lifecycle(session: boto3.Session, model: PricedModel) -> str:
 
 def _foundation_model(bedrock: Any, model: PricedModel) -> str:
     name = model.id
-    if name.startswith(PROFILE_PREFIXES) or "inference-profile/" in name:
+    if name.partition(".")[0] in PROFILE_PREFIXES or "inference-profile/" in name:
         name = bedrock.get_inference_profile(inferenceProfileIdentifier=name)["models"][0]["modelArn"]
     return name.rpartition("/")[2]
 

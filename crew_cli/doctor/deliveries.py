@@ -52,7 +52,7 @@ def made(table: Table, turn: Turn, subscribers: Collection[str]) -> str:
         raise CheckError("; ".join(failed), RUNBOOK)
     if waiting := sorted({each.subscriber for each in owed}):
         raise StillMissingError(
-            f"The turn is still owed to {', '.join(waiting)}.", f"Mend `worker`. Or: {arrivals.LONGER}"
+            f"The turn is still owed to {', '.join(waiting)}.", f"Fix the `worker` check first. Or: {arrivals.LONGER}"
         )
     return "Delivered."
 
