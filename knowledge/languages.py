@@ -53,3 +53,9 @@ def closest(wanted: str, offered: Iterable[str]) -> str | None:
         key=lambda tag: (tag != wanted, written_form(tag) != written_form(wanted), not wanted.startswith(f"{tag}-")),
         default=None,
     )
+
+
+def matches(language: str, locale: str) -> bool:
+    """`en` matches `en-US`, either way round, but `en-GB` does not."""
+    first, second = (f"{name.casefold().replace('_', '-')}-" for name in (language, locale))
+    return first.startswith(second) or second.startswith(first)

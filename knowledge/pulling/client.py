@@ -9,13 +9,15 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 import httpx
-from bs4.dammit import EncodingDetector, UnicodeDammit
+import webencodings
+from bs4.dammit import EncodingDetector
+from protego import Protego
 
-from knowledge.pulling.robots import AGENT, Robots
 from support_crew.errors import InternalError, SettingsError, UnavailableError
 from support_crew.record import now
 from support_crew.release import installed_release
 
+AGENT = "support-crew"
 ATTEMPTS = 4
 MAX_REDIRECTS = 5
 GZIP_MAGIC = b"\x1f\x8b"
@@ -70,12 +72,9 @@ class Download:
 
     @property
     def text(self) -> str:
-        body, marked = EncodingDetector.strip_byte_order_mark(self.body)
-        declared = EncodingDetector.find_declared_encoding(body, is_html=True) if self.is_html else None
-        encodings = [name for name in (marked, self.charset, declared, "utf-8", "windows-1252") if name]
-        # Browsers read Latin-1 as its Windows superset, and pages rely on that for quotes and the euro sign.
-        encodings = ["windows-1252" if name.lower() == "iso-8859-1" else name for name in encodings]
-        return UnicodeDammit(body, encodings).unicode_markup or ""
+        """In the encoding that it declares, as a browser reads it."""
+        label = self.charset or EncodingDetector.find_declared_encoding(self.body, is_html=self.is_html)
+        return str(webencodings.decode(self.body, webencodings.lookup(label or "") or webencodings.UTF8)[0])
 
 
 class SiteClient:
@@ -84,7 +83,7 @@ class SiteClient:
             self.address = httpx.URL(address).copy_with(fragment=None)
         except httpx.InvalidURL as error:
             raise SettingsError(f"{address!r} is not an address: {error}") from None
-        self.limits, self.progress, self.robots = limits, progress, Robots()
+        self.limits, self.progress, self.robots = limits, progress, Protego.parse("")
         self._client = httpx.Client(
             headers={"User-Agent": f"{AGENT}/{installed_release()}", "Accept-Encoding": "gzip"},
             timeout=limits.silent_seconds,
@@ -98,13 +97,17 @@ class SiteClient:
     def read_robots(self) -> None:
         self.progress(f"Reading {self.address}")
         try:
-            self.robots = Robots(self.get(self.address.join("/robots.txt")).text)
+            self.robots = Protego.parse(self.get(self.address.join("/robots.txt")).text)
         except OffSiteError as error:
             raise SettingsError(
                 f"{self.address}: its robots.txt {error}. If the help centre is there, give that site's address."
             ) from None
         except NoPageError:
-            self.robots = Robots()
+            return  # Without one, everything is allowed.
+
+    @property
+    def delay_seconds(self) -> float:
+        return self.robots.crawl_delay(AGENT) or 0
 
     def resolve(self, link: str, base: httpx.URL) -> httpx.URL:
         """The link as an address on this site."""
@@ -122,7 +125,7 @@ class SiteClient:
         limit = self.limits.listing_bytes if listing else self.limits.page_bytes
         url = self.resolve(str(url), self.address)
         for _ in range(MAX_REDIRECTS + 1):
-            if not self.robots.allows(url.raw_path.decode()):
+            if not self.robots.can_fetch(str(url), AGENT):
                 raise DisallowedError
             answer = self._request_with_retries(url, limit, media_types)
             if isinstance(answer, Download):
@@ -133,7 +136,7 @@ class SiteClient:
     def _request_with_retries(self, url: httpx.URL, limit: int, media_types: Collection[str]) -> Download | str:
         wait = 0.0
         for attempt in range(ATTEMPTS):
-            self._wait(max(wait, self.robots.delay_seconds))
+            self._wait(max(wait, self.delay_seconds))
             try:
                 return self._request(url, limit, media_types)
             except (httpx.InvalidURL, UnicodeError):
@@ -196,7 +199,7 @@ class SiteClient:
 
     def require_time(self, seconds: float) -> None:
         if time.monotonic() + seconds > self._deadline:
-            delay = self.robots.delay_seconds
+            delay = self.delay_seconds
             why = f" Its robots.txt asks for {delay:g} s between requests." if delay else ""
             raise UnavailableError(
                 f"{self.address}: reading it takes more than the limit of {self.limits.total_seconds:,g} s.{why}"

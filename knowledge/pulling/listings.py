@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 
 from knowledge.articles import Skipped
 from knowledge.pulling.client import DisallowedError, Download, NoPageError, OffSiteError, SiteClient
+from knowledge.readers.conversion import one_line
 from support_crew.errors import SettingsError, UnavailableError
 
 _LISTING = re.compile(r"(?P<folder>.*/)(?:(?P<llms>llms\.txt)|[^/]*\.xml(\.gz)?)")
@@ -49,7 +50,7 @@ def find_pages(site: SiteClient) -> Listing:
     else:
         folders = dict.fromkeys([folder, "/"])
         choices = [(_llms_links, [f"{each}llms.txt"]) for each in folders]
-        choices += [(_sitemap_links, site.robots.sitemaps)]
+        choices += [(_sitemap_links, list(site.robots.sitemaps))]
         choices += [(_sitemap_links, [f"{each}sitemap{kind}.xml"]) for each in folders for kind in ("", "_index")]
     tried: list[Skipped] = []
     for parse, addresses in choices:
@@ -80,7 +81,7 @@ def _walk(site: SiteClient, parse: _Parser, addresses: list[str], folder: str) -
                 download = site.get(url, listing=True)
                 waiting += ((inner, download.url) for inner in parse(download))
         except NoPageError as error:
-            source = _printable(link.address)
+            source = one_line(link.address[:200])
             part_of_sitemap = link.is_listing and parse is _sitemap_links and link.address not in addresses
             # Without that part, all of its pages would look removed.
             if part_of_sitemap and not isinstance(error, OffSiteError | DisallowedError):
@@ -119,7 +120,3 @@ def _sitemap_links(download: Download) -> Iterator[Link]:
         for place in root.iterfind(f"{{*}}{kind}/{{*}}loc"):
             if place.text:
                 yield Link(place.text.strip(), is_listing=kind == "sitemap")
-
-
-def _printable(address: str) -> str:
-    return "".join(filter(str.isprintable, address[:200]))

@@ -12,6 +12,8 @@ from knowledge.articles import Article, Reading, Skipped
 from knowledge.pulling.as_file import read_as_file
 from knowledge.pulling.client import Download, NoPageError, SiteClient
 from knowledge.pulling.listings import Listing
+from knowledge.readers.conversion import one_line
+from knowledge.readers.html.css import IMPORT_RULE
 from knowledge.readers.translations import Version, join_versions
 from support_crew.errors import SettingsError
 
@@ -22,12 +24,11 @@ MEDIA_TYPES = ("text/html", "application/xhtml+xml", "text/markdown", "text/x-ma
 FILE_NAME = "untitled"
 
 _MARKDOWN_SUFFIX = re.compile(r"((?<=/)index(\.html)?)?\.mdx?$")
-_IMPORT = re.compile(r"""@import\s*(?:url\()?["']?([^"'()\s;]+)["']?\)?\s*;""")
 _LINK = re.compile(r"\[[^\[\]]*\]\([^()\s]*\)|<https?://[^<>\s]*>")
 
 
 def read_pages(site: SiteClient, listing: Listing, locale: str | None) -> Reading:
-    site.require_time(len(listing.pages) * site.robots.delay_seconds)
+    site.require_time(len(listing.pages) * site.delay_seconds)
     reader = _PageReader(site, listing)
     articles: dict[str, Article] = {}
     copies: dict[tuple[str, str], Article] = {}
@@ -81,7 +82,7 @@ class _PageReader:
         articles = (
             article.but(
                 id=name if len(reading.articles) == 1 or article.id == FILE_NAME else f"{name}#{article.id}",
-                title=_printable(self._listing.pages[url] or name) if article.title == FILE_NAME else article.title,
+                title=one_line(self._listing.pages[url] or name) if article.title == FILE_NAME else article.title,
             )
             for article in reading.articles
         )
@@ -114,13 +115,13 @@ class _PageReader:
         except NoPageError as error:
             if link not in self._unread_sheets:
                 self._unread_sheets.add(link)
-                self._site.progress(f"Any text that the style sheet {_printable(link)} hides will be read: {error}")
+                self._site.progress(f"Any text that the style sheet {one_line(link)} hides will be read: {error}")
             return ""
         return self._style_sheets[url]
 
     def _with_imports(self, css: str, base: httpx.URL, depth: int) -> str:
-        links = dict.fromkeys(_IMPORT.findall(css)) if depth else ()
-        sheets = [*(self._style_sheet(link, base, depth) for link in links), _IMPORT.sub("", css)]
+        links = dict.fromkeys(IMPORT_RULE.findall(css)) if depth else ()
+        sheets = [*(self._style_sheet(link, base, depth) for link in links), IMPORT_RULE.sub("", css)]
         if sum(map(len, sheets)) > self._site.limits.page_bytes:
             raise SettingsError(f"{base}: its styles are over the limit of {self._site.limits.page_bytes:,} bytes")
         return "\n".join(sheets)
@@ -145,11 +146,7 @@ def _with_address(markdown: str, url: httpx.URL) -> str:
 
 def _id(url: httpx.URL) -> str:
     path = re.sub(r"(/index)?(\.html?)?(\.mdx?)?$", "", url.path.rstrip("/")).strip("/") or "index"
-    return _printable(f"{path}?{url.query.decode()}" if url.query else path)
-
-
-def _printable(text: str) -> str:
-    return " ".join("".join(filter(str.isprintable, text)).split())
+    return one_line(f"{path}?{url.query.decode()}" if url.query else path)
 
 
 def _only_links(text: str) -> bool:

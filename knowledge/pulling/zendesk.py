@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from knowledge.articles import Reading
+from knowledge.languages import matches
 from knowledge.pulling.as_file import read_as_file
 from knowledge.pulling.client import NoPageError, SiteClient
 from knowledge.readers import MAX_ARTICLES
@@ -67,7 +68,7 @@ def _locales(site: SiteClient, wanted: str | None) -> list[str]:
     if not wanted or wanted in offered:
         return [*dict.fromkeys([wanted or default.lower(), *offered])]
     for name in (default.lower(), *offered):
-        if name.startswith(f"{wanted}-") or wanted.startswith(f"{name}-"):
+        if matches(name, wanted):
             return [*dict.fromkeys([name, *offered])]
     raise SettingsError(f"{site.address}: it has no language {wanted}; its languages are {offered}")
 

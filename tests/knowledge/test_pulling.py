@@ -7,7 +7,6 @@ import pytest
 
 from knowledge.pulling import fetch_articles
 from knowledge.pulling.client import Limits
-from knowledge.pulling.robots import Robots
 from knowledge.pulling.saved_copy import SavedCopy
 from knowledge.readers import read_articles
 from support_crew.errors import SettingsError, UnavailableError
@@ -187,7 +186,7 @@ def test_each_page_that_is_no_article_is_skipped_with_its_reason(site, elsewhere
         "/broken.md": (plain("---\ntitle: [\n---\nText"), "not YAML"),
     }
     site.publish({"/returns": RETURNS} | {path: answer for path, (answer, _) in skipped.items()})
-    site.answers["/robots.txt"] = plain("User-agent: *\nDisallow: /private")
+    site.answers["/robots.txt"] = plain("User-agent: *\nDisallow: /priv*e/")
     site.answers["/login"] = page("Sign in", 'Welcome back. <input type="password">')
     reading = fetch(site)
     found = reasons(site, reading)
@@ -286,25 +285,3 @@ def test_each_limit_stops_the_pull(site, limits, error, cause):
     site.publish({"/returns": RETURNS, "/packed": packed})
     with pytest.raises(error, match=cause):
         fetch(site, **limits)
-
-
-@pytest.mark.parametrize(
-    ("rules", "path", "allowed"),
-    [
-        ("Disallow: /\nAllow: /help", "/help/a", True),
-        ("Allow: /\nDisallow: /help", "/help/a", False),
-        ("Disallow: /a\nAllow: /a", "/a", True),
-        ("Disallow:", "/a", True),
-        ("Disallow: /hc/*/search # why", "/hc/en/search?q=1", False),
-        ("Disallow: /*.md$", "/a.md", False),
-        ("Disallow: /*.md$", "/a.md.html", True),
-        ("Disallow: /a$", "/ab", True),
-        ("Disallow: /café", "/caf%C3%A9", False),
-        ("Disallow: /" + "*a" * 50 + "b", "/" + "a" * 200, True),
-        ("Disallow: /\nUser-agent: Support-Crew\nDisallow:", "/a", True),
-        ("Allow: /\nUser-agent: support-crew\nUser-agent: other\nDisallow: /", "/a", False),
-        ("Allow: /b\nUser-agent: other\nDisallow: /", "/a", True),
-    ],
-)
-def test_robots_txt_is_read_as_rfc_9309_says(rules, path, allowed):
-    assert Robots(f"User-agent: *\n{rules}").allows(path) == allowed

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from knowledge.articles import Skipped
-from knowledge.languages import as_tag
+from knowledge.languages import as_tag, matches
 from knowledge.readers.entries import BODY, QUESTION, Entries, Entry, Fields, NoArticlesError, by_answer, read_text
 from knowledge.readers.formats.paging import ExportPage, describe_page
 from support_crew.errors import SettingsError
@@ -54,7 +54,7 @@ def read_json(file: Path, locale: str | None) -> Iterator[Entry | Skipped | Expo
     _check_holds_articles(records, file)
     yield from _entries(records, locale)
     pages = (note for note in notes if isinstance(note, ExportPage))
-    yield from (page for page in pages if not locale or not page.locale or _matches(page.locale, locale))
+    yield from (page for page in pages if not locale or not page.locale or matches(page.locale, locale))
 
 
 def read_json_lines(file: Path, locale: str | None) -> Entries:
@@ -166,12 +166,12 @@ def _versions(fields: Fields, locale: str | None) -> list[Entry | Skipped]:
     from_help_desk = "body" in fields.values and bool(fields.values.keys() & {"html_url", "state", "draft"})
     language = fields.text("locale", "default_locale")
     entry = fields.entry(html=from_help_desk or fields.values.keys() >= {"text", "public_url"})
-    if isinstance(entry, Skipped) or (locale and _matches(language, locale)):
+    if isinstance(entry, Skipped) or (locale and matches(language, locale)):
         return [entry]
     translations = {
         name: Fields({"url": entry.url, **values, "id": entry.id, "locale": name}, f"{fields.source}: {name}")
         for name, values in _translations(fields)
-        if as_tag(name) not in ("", entry.language) and (not locale or _matches(name, locale))
+        if as_tag(name) not in ("", entry.language) and (not locale or matches(name, locale))
     }
     entries = [translation.entry(html=True) for translation in translations.values()]
     if not locale:
@@ -186,9 +186,3 @@ def _translations(fields: Fields) -> list[tuple[str, dict[str, Any]]]:
     listed = fields.values.get("translations")
     records = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
     return [(str(each.get("locale")), each) for each in records]
-
-
-def _matches(language: str, locale: str) -> bool:
-    """`en` matches `en-US`, either way round, but `en-GB` does not."""
-    first, second = (f"{name.casefold().replace('_', '-')}-" for name in (language, locale))
-    return first.startswith(second) or second.startswith(first)

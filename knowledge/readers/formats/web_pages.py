@@ -16,6 +16,7 @@ from knowledge.languages import known_tag
 from knowledge.readers.entries import Entries, Entry, Fields, by_answer, read_text
 from knowledge.readers.formats.markdown_files import markdown_entry
 from knowledge.readers.formats.notion import take_properties
+from knowledge.readers.html.css import IMPORT_RULE
 from knowledge.readers.html.hidden import remove_unpublished, take_dropped
 from knowledge.readers.html.tree import parse_html
 from support_crew.errors import SettingsError
@@ -27,7 +28,6 @@ _AROUND_CONTENT = (
     ".article-author, .article-meta, .article-subscribe, .article-share, .article-votes, .article-relatives, "
     ".related-articles, .recent-articles, .article-more-questions, .article-return-to-top"
 )
-_IMPORT = re.compile(r"""@import\s*(?:url\()?["']?([^"'()\s;]+)["']?\)?\s*;""")
 
 
 def read_page(file: Path, name: str) -> Entries:
@@ -88,12 +88,12 @@ def _style_sheets(page: BeautifulSoup, file: Path, folder: Path) -> Iterator[tup
         sheet = (folder / path[1:] if path.startswith("/") else origin.parent / path).resolve()
         if sheet not in seen and sheet.is_relative_to(folder.resolve()) and sheet.is_file():
             seen.add(sheet)
-            for imported in _IMPORT.findall(sheet.read_text(encoding="utf-8", errors="replace")):
+            for imported in IMPORT_RULE.findall(sheet.read_text(encoding="utf-8", errors="replace")):
                 yield from follow(imported, sheet)
             yield sheet
 
     for place in page.select("link[rel~=stylesheet i][href], style"):
-        for address in [str(place["href"])] if place.name == "link" else _IMPORT.findall(place.get_text()):
+        for address in [str(place["href"])] if place.name == "link" else IMPORT_RULE.findall(place.get_text()):
             yield from ((place, sheet) for sheet in follow(address, file))
 
 

@@ -11,6 +11,7 @@ import tinycss2
 from bs4 import Tag
 
 OFF_SCREEN = -999
+IMPORT_RULE = re.compile(r"""@import\s*(?:url\()?["']?([^"'()\s;]+)["']?\)?\s*;""")
 
 _PROPERTIES = re.compile(
     r"display|(content-)?visibility|opacity|font-size|(max-)?(height|width)|overflow(-[xy])?|left|right|top|clip(-path)?"
