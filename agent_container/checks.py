@@ -18,28 +18,34 @@ def problems(resolution: Resolution, evidence: Evidence) -> list[str]:
         found.append(f"{GAP} marks what a passage leaves out, and is not for the customer.")
     if len(set(resolution.actions)) > MAX_ACTIONS:
         found.append(f"A reply can have at most {MAX_ACTIONS} actions.")
-    unknown = _unknown_links(resolution.reply, evidence)
-    return found + [f"{link} is in no evidence and is not an allowed link. Leave it out." for link in sorted(unknown)]
+    return found + sorted(_link_problems(resolution.reply, evidence))
 
 
-def _unknown_links(reply: str, evidence: Evidence) -> set[str]:
+def _link_problems(reply: str, evidence: Evidence) -> set[str]:
     if not (used := list(links.in_markdown(reply))):
         return set()
     customers = {link for text in evidence.customers_words() for link in links.in_text(text)}
     known, allowed = _known_links(evidence, customers), list(map(links.normal, evidence.settings.review.allowed_links))
-    return {
-        link
-        for link, in_code in used
-        if link not in known
-        and not any(links.is_under(link, each) for each in allowed)
-        # A customer's own address may be read back to them, and their link quoted, but not endorsed.
-        and not (link in customers and (in_code or links.is_address(link)))
-    }
+    found = set()
+    for link, in_code in used:
+        if link in known or any(links.is_under(link, each) for each in allowed):
+            continue
+        if not _is_quoted(link, customers):
+            found.add(f"{link} is in no evidence and is not an allowed link. Leave it out.")
+        elif not (in_code or links.is_address(link)):  # It may be read back to them, but not endorsed.
+            found.add(f"{link} is only the customer's own link. Put it in backticks, or leave it out.")
+    return found
+
+
+def _is_quoted(link: str, customers: set[str]) -> bool:
+    """Whole, or without the end of its path."""
+    return any(links.is_under(each, link) for each in customers)
 
 
 def _known_links(evidence: Evidence, customers: set[str]) -> set[str]:
     # JSON that was cut short is read as text, in which a line break is still an escape.
     known = {link for text in evidence.records() for link in links.in_text(text.replace(r"\n", " "))}
+    known |= {address for text in evidence.records() for address in links.ip_addresses(text)}
     for call in (*evidence.earlier_calls, *evidence.calls):  # A refusal may repeat whatever the tool was asked.
         asked = str(call.arguments).lower()
         known |= {link for link in links.in_text(call.refused or "") if links.host(link) not in asked}
@@ -47,4 +53,4 @@ def _known_links(evidence: Evidence, customers: set[str]) -> set[str]:
     known |= {links.host(link) for link in known}
     # Quoting a customer's link in one reply does not make it the team's in the next.
     sent = (found for text in evidence.replies() for found in links.in_markdown(text))
-    return known | {link for link, in_code in sent if not (in_code and link in customers)}
+    return known | {link for link, in_code in sent if not (in_code and _is_quoted(link, customers))}

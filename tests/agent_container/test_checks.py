@@ -23,6 +23,7 @@ EVIDENCE = evidence(
         tool_call(result='{"note": "Label: https://post.example/label/2\\nPrint it. https://post.example/caf\\u00e9"}'),
         tool_call(result='{"label": "https://post.example/label/3\\nPrint it.", "items": [ [cut short]'),
         tool_call(arguments={"order": "Refused.example"}, refused="No order https://refused.example"),
+        tool_call(result="Firmware v2.4.1: open 192.168.4.1, https://bücher.example or https://post.example/注文/4"),
         tool_call(refused="Sale items are final: https://terms.example/sale"),
     ],
 )
@@ -48,7 +49,11 @@ def check(reply, **fields):
         "Write to HELP@Shop.Example, and we will answer ADA@mail.example.",
         "Print https://post.example/label/2 and see https://post.example/café or [this](https://post.example/café).",
         "Print https://post.example/label/3 and read https://terms.example/sale",
-        "We cannot open `https://pasted.example`.",
+        "We cannot open `https://pasted.example`, or `pasted.example`.",
+        "See “https://bills.example/7”, «https://bills.example» or https://bills.example/7—it is there…",
+        "https://bills.example/7에서 확인하세요",
+        "[Write](mailto:help@shop.example?subject=My%20order), with logo@2x.png.",
+        "Open http://192.168.4.1, [this](https://bücher.example) or [that](https://post.example/注文/4).",
     ],
 )
 def test_links_from_the_evidence_or_the_settings_pass(reply):
@@ -76,10 +81,24 @@ def test_links_from_the_evidence_or_the_settings_pass(reply):
         "https://refused.example",
         "Claim it at rewards.example/claim",
         "Claim it at rewards.com",
+        "Claim it at rewards.com.au",
+        "Claim it at 203.0.113.9/claim",
+        "https://status.example中@evil.test",
+        "https://status.example—.evil.test",
+        "https://status.example/today/%2e%2e/x",
+        "https://post.example/中/../x",
+        "[Track it](https://post.example/%E4%B8%AD/../x)",
+        "[Write](mailto:help@shop.example?cc=x%40evil.example)",
     ],
 )
 def test_any_other_link_is_a_problem(reply):
     assert check(reply)
+
+
+def test_the_resolver_is_told_how_to_mention_the_customers_own_link():
+    assert check("pasted.example is down") == [
+        "pasted.example is only the customer's own link. Put it in backticks, or leave it out."
+    ]
 
 
 def test_the_mark_of_a_gap_is_not_passed_on():
@@ -98,6 +117,7 @@ def test_a_draft_must_say_something_and_cite_only_what_was_found():
     ("draft", "found"),
     [
         ("Order fh1003 came to $1,250.50, and the socks to $18 or 18,00 €.", {}),
+        ("Update to v2.4.1 for 1 250,50 €.", {}),
         ("1. Print the label.\n29. Post it.", {}),
         ("Order FH-1004 came to $19.", {"nowhere": ["FH-1004", "19"]}),
         ("It came to 125 or USD180.", {"nowhere": ["125", "180"]}),
