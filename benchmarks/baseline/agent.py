@@ -1,4 +1,4 @@
-"""The baseline's Runtime application. It has the crew's prompts, answers, models, tools and index.
+"""The baseline's Runtime application. It has the crew's prompts, answers, models and index.
 
 Where the usual design leaves a choice, it takes the cheaper one: models are built once, and the reviewer is handed the
 passages by code, so that the orchestrator need not copy them out.

@@ -9,10 +9,12 @@ from statistics import mean, median
 from benchmarks.baseline.model import Replay
 from benchmarks.turns.figure import Figure
 from local_cloud.client import Client
+from local_cloud.model.billing import tokens
 from local_cloud.model.server import ModelCall, Pace
 from local_cloud.processes import Command
 from local_cloud.run import LocalRun
 from support_crew import ids
+from support_crew.cost import Usage
 from support_crew.settings import AGENTS
 
 PACE = Pace(first_token_seconds=0.4, tokens_a_second=60)
@@ -71,17 +73,31 @@ def measure(crew: LocalRun) -> list[Figure]:
     def both(figure: Callable[[list[Timed]], float]) -> tuple[float, float]:
         return figure(ours), figure(theirs)
 
-    def dollars(turns: list[Timed]) -> float:
-        calls = [call for turn in turns for call in turn.calls]
-        return float(sum(rates[call.model].price(call.usage) for call in calls if call.usage)) / len(TICKETS)
+    def dollars(part: Callable[[ModelCall], Usage | None]) -> tuple[float, float]:
+        def of(turns: list[Timed]) -> float:
+            calls = (call for turn in turns for call in turn.calls)
+            return float(sum(rates[call.model].price(part(call) or Usage()) for call in calls)) / len(TICKETS)
+
+        return both(of)
+
+    def made_by(agent: str | None) -> tuple[float, float]:
+        return dollars(lambda call: call.usage if call.prompt.agent == agent else None)
 
     return [
         Figure("Time to the approved reply", "s", *both(lambda turns: mean(turn.replied for turn in turns)), 0.35),
-        Figure("Model dollars over a three-turn ticket", "$", *both(dollars), 0.45),
+        Figure("Model dollars over a three-turn ticket", "$", *dollars(lambda call: call.usage), 0.45),
+        *(Figure(f"Of which {agent or 'orchestrator'}", "$", *made_by(agent)) for agent in (*AGENTS, None)),
+        Figure("Of which reading passages", "$", dollars(_passages)[0]),
+        Figure("Of which writing", "$", dollars(lambda call: call.usage and Usage(output=call.usage.output))[0]),
         Figure("Time to the first event", "s", *both(lambda turns: median(turn.first_event for turn in turns)), 0.02),
         *(Figure(f"The {agent}'s model call", "s", mean(turn.seconds(agent) for turn in ours)) for agent in AGENTS),
         Figure("Model calls a turn", "calls", *both(lambda turns: mean(len(turn.calls) for turn in turns))),
     ]
+
+
+def _passages(call: ModelCall) -> Usage:
+    sections = call.prompt.sections
+    return Usage(input=sum(tokens(sections[name]) for name in ("passages", "other_passages") if name in sections))
 
 
 def _converse(run: LocalRun, models: LocalRun, send: Send) -> list[Timed]:
