@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -35,12 +36,14 @@ class NoAnswerError(InternalError):
 
 
 class LateCachingModel(BedrockModel):
-    """Caches a conversation from its second call on. Most have only one, and would only pay the write surcharge."""
+    """Caches a conversation from its second call on, as one that has no second would only pay the write surcharge."""
+
+    from_the_first = False
 
     def format_request(self, *given: Any, **named: Any) -> dict[str, Any]:
         request = super().format_request(*given, **named)
         first, *later = request["messages"]
-        if not later:
+        if not (later or self.from_the_first):
             first["content"] = [block for block in first["content"] if "cachePoint" not in block]
         return request
 
@@ -86,10 +89,12 @@ class Member(Generic[A]):
         )
         self._model.client = MeteredClient(self._model.client, priced)
 
-    def start(self, tools: Sequence[AgentTool] = ()) -> Agent:
+    def start(self, tools: Sequence[AgentTool] = (), *, expects_tool_calls: bool = False) -> Agent:
+        model = copy(self._model)
+        model.from_the_first = expects_tool_calls
         return Agent(
             name=self.name,
-            model=self._model,
+            model=model,
             system_prompt=self._prompt,
             tools=list(tools),
             callback_handler=None,
@@ -117,9 +122,10 @@ class Member(Generic[A]):
             answer = result.structured_output
             if not isinstance(answer, self._answer) or _says_more_than(answer, result.message):
                 raise NoAnswerError
+            # A model can read a card in an image. A reply is masked as a draft, which may quote an article's test card.
             said = {name: mask_cards(value) if isinstance(value, str) else value for name, value in answer}
             opened.detail = answer.recorded_as(**self._about.model_dump(exclude={"type"}), **said)
-            return answer
+            return answer.model_copy(update={name: value for name, value in said.items() if name != "reply"})
 
 
 class Agents:

@@ -91,7 +91,8 @@ class Crew:
             if triage and triage.queries:
                 await self._research.search(triage.queries)
             brief = briefs.for_resolver(self._evidence, triage)
-            resolver = self._agents.resolver.start(self._toolbox.tools())
+            expected = self._toolbox.is_likely_needed(confident=confident)
+            resolver = self._agents.resolver.start(self._toolbox.tools(), expects_tool_calls=expected)
             resolution = await self._agents.resolver.ask(
                 self._recorder, brief, resolver, self._evidence.images.values()
             )

@@ -67,7 +67,7 @@ class Evidence:
     def previous_exchange(self) -> str | None:
         """What a follow-up such as "how long does that take?" is about."""
         asked = [message.text for message in self.history if message.role == "customer"][-1:]
-        cited = [message.citations for message in self.history if message.role == "crew"][-1:]
+        cited = [message.citations for message in self.history if message.role != "customer"][-1:]
         return "\n".join([*asked, *(citation.title for citations in cited for citation in citations)]) or None
 
     @property

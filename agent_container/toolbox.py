@@ -72,10 +72,22 @@ class Toolbox:
             SEARCH_TOOL: self._tool(SEARCH_TOOL, search, SearchArguments, self._search),
             READ_TOOL: self._tool(READ_TOOL, read, ReadArguments, self._read),
         }
-        for name, tool in self._dependencies.all_tools.items():
-            if tool.declared.for_guests or not self._context.guest:
-                tools[name] = self._team_tool(tool)
+        tools |= {tool.declared.name: self._team_tool(tool) for tool in self._offered}
         return [*tools.values()]
+
+    def is_likely_needed(self, *, confident: bool) -> bool:
+        """Unless this is plainly a question for the help centre. A number is usually an order's or a booking's.
+
+        It need only be right one time in four: a cached brief costs 25% more once, and then 90% less.
+        """
+        evidence = self._evidence
+        about_the_account = bool(evidence.earlier_calls) or any(map(str.isdecimal, evidence.turn.message))
+        return bool(self._offered) and (about_the_account or not confident)
+
+    @property
+    def _offered(self) -> list[TeamTool]:
+        tools = self._dependencies.all_tools.values()
+        return [tool for tool in tools if tool.declared.for_guests or not self._context.guest]
 
     async def _search(self, arguments: JsonValue) -> tuple[SearchDetail, str]:
         query, language = SearchArguments.model_validate(arguments).query, customer_language(self._recorder.turn)

@@ -14,8 +14,10 @@ from support_crew.evidence import MAX_BYTES, TicketEvidence
 from support_crew.step_details import FoundPassage, ToolDetail
 from support_crew.steps import Step
 from support_crew.store import reads
+from support_crew.tickets import Citation
 from tests.kit.crew import QUESTION, briefs, decide, resolution, roles, script, staff_view, steps, verdict
-from tests.kit.evidence import NOW, evidence, tool_call
+from tests.kit.evidence import NOW, evidence, said, tool_call
+from tests.kit.run import eventually
 
 SOCKS = "Please refund the socks from order FH-1001"
 
@@ -115,6 +117,31 @@ def test_a_result_too_big_to_keep_pushes_out_nothing_else():
 def test_a_handoffs_reason_is_the_resolvers_unless_the_tool_calls_show_otherwise(calls, said, reason):
     given = evidence(calls=[tool_call(**fields) for fields in calls])
     assert handoff_reason(Resolution(reply="", handoff="Please look.", handoff_reason=said), given) == reason
+
+
+def test_triage_still_has_the_conversation_after_staff_have_approved_an_action(run):
+    ada, asked = run.client(), "Please refund the rain jacket from order FH-1002"
+    view = staff_view(run, ada.ask(asked))
+    decide(run.client("staff"), view, text="I have refunded it.")
+    eventually(lambda: ada.ticket(view["id"])["status"] == "open")
+    ada.ask("How long will that take?", view["id"])
+    assert [each["text"] for each in briefs(run, "triage")[-1]["conversation"]] == [asked, "I have refunded it."]
+
+
+def test_a_follow_up_is_searched_for_with_what_the_last_reply_cited_though_staff_reworded_it():
+    older, last = (
+        said(role, "So.").but(citations=(Citation(id=title, title=title),))
+        for role, title in (("crew", "Shipping"), ("staff", "Repairs"))
+    )
+    assert evidence(history=[older, said("customer", "Torn."), last]).previous_exchange == "Torn.\nRepairs"
+
+
+def test_the_brief_is_cached_at_once_when_a_tool_call_is_likely_and_else_never(run):
+    ada = run.client()
+    ada.ask(QUESTION), ada.ask("Where is FH-1003?")
+    once, first, second = (call for call in run.model.calls if call.prompt.agent == "resolver")
+    assert "cachePoint" not in json.dumps(once.prompt.request["messages"])
+    assert (first.usage.input, second.usage.cache_read) == (0, first.usage.prompt)
 
 
 def test_the_agents_know_what_staff_declined_and_cannot_run_it(run):

@@ -108,6 +108,12 @@ def test_twenty_lookups_after_a_long_brief_and_a_revision_fit_the_default_budget
     assert len(later) == 20 and all(usage.cache_read > 10_000 and usage.cache_write < 1000 for usage in later)
 
 
+def test_a_card_that_a_model_read_in_an_image_is_masked_in_what_it_tells_staff(bench):
+    crew = bench()
+    script(crew, resolver=[resolution("", handoff="Refund 4111 1111 1111 1111.")])
+    assert crew.resolve().handoff == "Refund [card ending 1111]."
+
+
 def test_a_brief_that_is_read_once_is_not_written_to_the_cache(bench):
     crew = bench()
     script(crew, resolver=[resolution("An answer.")], reviewer=[PROSE, verdict("approve")])
