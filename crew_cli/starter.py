@@ -19,6 +19,7 @@ from knowledge.pulling import fetch_articles
 from knowledge.pulling.saved_copy import SavedCopy
 from knowledge.readers import read_articles
 from knowledge.readers.formats.web_pages import saved_style_sheets
+from knowledge.readers.generators.projects import DOT_NAMES
 from support_crew.errors import ConflictError, SettingsError
 from support_crew.project import SETTINGS_FILE
 from support_crew.release import installed_release
@@ -158,7 +159,9 @@ def _copy(source: Path, destination: Path) -> None:
     """Leaves out what the readers do not enter: hidden files, such as .git, and links to folders."""
     destination.mkdir()
     for path in [source] if source.is_file() else source.iterdir():
-        if path.is_file() and not path.name.startswith("."):
+        if path.name.startswith(".") and path.name not in DOT_NAMES:
+            continue
+        if path.is_file():
             shutil.copyfile(path, destination / path.name)
-        elif path.is_dir() and (path.name == ".gitbook" or not path.name.startswith(".")) and not path.is_symlink():
+        elif path.is_dir() and not path.is_symlink():
             _copy(path, destination / path.name)

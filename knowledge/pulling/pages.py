@@ -14,6 +14,7 @@ from knowledge.pulling.client import Download, NoPageError, SiteClient
 from knowledge.pulling.listings import Listing
 from knowledge.readers.conversion import one_line
 from knowledge.readers.html.css import IMPORT_RULE
+from knowledge.readers.markdown import front_matter
 from knowledge.readers.translations import Version, join_versions
 from support_crew.errors import SettingsError
 
@@ -137,7 +138,7 @@ class _PageReader:
 
 def _with_address(markdown: str, url: httpx.URL) -> str:
     """Under the name that the readers prefer to any `url` of the page's own."""
-    opening = re.match(r"\s*(---|\+\+\+)[^\S\n]*\n", markdown)
+    opening = front_matter.OPENING.match(markdown)
     if not opening:
         return f"---\nhtml_url: {json.dumps(str(url))}\n---\n{markdown}"
     sign = ":" if opening[1] == "---" else " ="

@@ -48,6 +48,9 @@ def read_articles(path: Path, locale: str | None = None) -> Reading:
         if entry.folder in closed_folders:
             skipped.append(Skipped(source=entry.source, reason="in a folder that is not open to everyone"))
             continue
+        if entry.page and (reason := site.why_withheld(entry.page)):
+            skipped.append(Skipped(source=entry.source, reason=reason))
+            continue
         article, parts = to_article(entry, site)
         if reason := publication.why_title_withholds(article.title):
             skipped.append(Skipped(source=entry.source, reason=reason))

@@ -30,6 +30,8 @@ def _parse(entry: Entry, site: Site) -> tuple[BeautifulSoup, list[str]]:
     if not entry.page:
         body, notes = without_comments(body)
         return parse_markdown(body), notes
+    if (subtitle := one_line(site.subtitle(entry.page))) and subtitle not in body:
+        body = f"{subtitle}\n\n{body}"
     file = entry.page.file
     mdx = templates.is_mdx(body, file)
     body, notes = templates.expand(body, file, entry.page.front_matter, site)

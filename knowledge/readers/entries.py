@@ -13,6 +13,7 @@ from knowledge.languages import as_tag, known_tag
 from knowledge.readers.publication import why_withheld, yes_or_no
 from support_crew.errors import SettingsError
 
+MAX_PAGE_BYTES = 10_000_000
 MAX_UNPACKED_BYTES = 100_000_000
 
 # The names that a column or field may have, the preferred first.

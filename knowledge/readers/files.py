@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from knowledge.articles import Skipped
-from knowledge.readers.entries import Entry, NoArticlesError, read_text
+from knowledge.readers.entries import MAX_PAGE_BYTES, Entry, NoArticlesError, read_text
 from knowledge.readers.formats import (
     json_exports,
     llms_full,
@@ -18,13 +18,13 @@ from knowledge.readers.formats import (
     spreadsheets,
     web_pages,
 )
+from knowledge.readers.generators.projects import Rule, rules_of
 from knowledge.readers.html import boilerplate
 from knowledge.readers.markdown import parser
 from support_crew.errors import SettingsError
 
 MAX_FILE_BYTES = 100_000_000
 MAX_ARTICLE_CHARACTERS = 1_000_000
-MAX_PAGE_BYTES = 10_000_000
 
 _ONE_ARTICLE = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), markdown_files.read_markdown),
@@ -38,8 +38,6 @@ _SUFFIXES = (*_ONE_ARTICLE, *_RECORDS, *_SHEETS)
 DOCUMENT_SUFFIXES = (*_ONE_ARTICLE, *_MANUALS)
 WHOLE_SITE = re.compile(r"llms-full\b.*\.txt", re.IGNORECASE)
 _SITE_FILE = re.compile(r"_category_\.json|[tj]sconfig.*\.json|package(-lock)?\.json|(robots|llms|requirements)\.txt")
-_SITE_FOLDERS = {"_includes", "_layouts", "node_modules"}
-_HUGO_FOLDERS = {"archetypes", "layouts", "public", "themes"}
 _MENUS = ("SUMMARY.md", "_sidebar.md", "_navbar.md")
 _UNPUBLISHED_FOLDER = re.compile(r"_?(drafts?|unpublished|internal|(internal|staff|agents?)[ _-]only)", re.IGNORECASE)
 USE_KNOWLEDGE_BASE = "For more, use a Bedrock Knowledge Base (articles.knowledge_base_id)"
@@ -64,16 +62,16 @@ def read_path(path: Path, locale: str | None) -> _Findings:
 
 
 def _read_folder(folder: Path, locale: str | None) -> _Findings:
-    files = list(_files(folder))
+    files = dict(_files(folder))
     if sum(file.stat().st_size for file in files if file.suffix.lower() in _SUFFIXES) > MAX_FILE_BYTES:
         raise SettingsError(f"{folder}: more than the limit of {MAX_FILE_BYTES:,} bytes. {USE_KNOWLEDGE_BASE}")
     stems = Counter(file.with_suffix("") for file in files if file.suffix.lower() in _ONE_ARTICLE.keys() - {".mdx"})
-    for file in files:
+    for file, unpublished in files.items():
         inside, suffix = file.relative_to(folder), file.suffix.lower()
         # An id loses its suffix unless another page has its name. MDX gives way, and manuals always keep theirs.
         shared = suffix in _MANUALS or stems[file.with_suffix("")] > (suffix != ".mdx")
         try:
-            if reason := _why_not_read(file, inside):
+            if reason := unpublished or _why_not_read(file, inside):
                 yield Skipped(source=str(file), reason=reason)
             else:
                 yield from _read_file(file, (inside if shared else inside.with_suffix("")).as_posix(), locale)
@@ -84,8 +82,6 @@ def _read_folder(folder: Path, locale: str | None) -> _Findings:
 def _why_not_read(file: Path, inside: Path) -> str | None:
     if kept_in := next(filter(_UNPUBLISHED_FOLDER.fullmatch, inside.parts), None):
         return "draft" if "draft" in kept_in.casefold() else f"in {kept_in}"
-    if _is_site_folder(file):
-        return "a part of the site's theme or tools"
     if file.is_dir():
         return "a link to a folder"
     if file.suffix.lower() not in (*_SUFFIXES, *_MANUALS) or _SITE_FILE.fullmatch(file.name):
@@ -101,21 +97,17 @@ def _why_not_read(file: Path, inside: Path) -> str | None:
     return None
 
 
-def _is_site_folder(path: Path) -> bool:
-    """Hugo's have names that a help centre might use too, so they count only beside its settings and content."""
-    if path.name in _HUGO_FOLDERS and (path.parent / "content").is_dir():
-        return any(path.parent.glob("hugo.*")) or any(path.parent.glob("config*"))
-    return path.name in _SITE_FOLDERS
-
-
-def _files(folder: Path) -> Iterator[Path]:
+def _files(folder: Path, rules: tuple[Rule, ...] = ()) -> Iterator[tuple[Path, str | None]]:
+    """Each with the reason why its site does not publish it, if any. A folder that has one is not entered."""
+    rules = (*rules, *rules_of(folder))
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "~$", "__MACOSX")):  # What editors and archivers leave behind.
             continue
-        if path.is_dir() and not path.is_symlink() and not _is_site_folder(path):
-            yield from _files(path)
+        reason = next(filter(None, (rule(path) for rule in rules)), None)
+        if path.is_dir() and not path.is_symlink() and not reason:
+            yield from _files(path, rules)
         else:
-            yield path
+            yield path, reason
 
 
 def _read_file(file: Path, name: str, locale: str | None) -> _Findings:

@@ -17,7 +17,7 @@ _STAFF = r"(internal|private|staff|agents?|employees?)"
 # Names are compared by their letters alone, so that `is_draft`, `isDraft` and `Is draft?` are one.
 _HIDING = re.compile(
     r"draft|unlisted|restricted|private|internal|hidden|hide|archived|unpublished|deleted|trashed|intrash|disabled"
-    r"|inactive|confidential|secret|noindex|wip|expired|retired|(not|donot)(publish(ed)?|public|visible)"
+    r"|headless|inactive|confidential|secret|noindex|wip|expired|retired|(not|donot)(publish(ed)?|public|visible)"
     rf"|(for)?({_STAFF}|admins?)(use)?only|for{_STAFF}|internaluse|(hidden|hide)from(customers?|public|helpcent..)"
 )
 _SHOWING = {
@@ -101,6 +101,14 @@ def _reasons(values: Mapping[str, Any], source: str) -> Iterator[str]:
             yield from (f"tagged {tag}" for tag in _items(text) if _TAG.fullmatch(tag))
         if key in ("usersegmentid", "usersegmentids") and value and text != "[]":
             yield "restricted to a user segment"
+        if key == "if" and "visitor." in text:  # GitBook
+            yield "shown only to some visitors"
+        if (
+            key == "build"
+            and isinstance(value, dict)
+            and _plain(str(value.get("render"))) in ("never", "link", "false")
+        ):
+            yield "Hugo makes no page of it"
         if key == "robots" and "noindex" in text:
             yield "unlisted (noindex)"
         if key in _CUSTOMER_CHANNELS and flag is not None:

@@ -68,12 +68,15 @@ def test_a_copied_folder_reads_as_the_original_does(tmp_path, example):
     assert opened(tmp_path / "desk")[1] == read_articles(example / "articles").articles
 
 
-def test_the_copy_of_a_gitbook_keeps_its_includes_and_variables(tmp_path):
+def test_the_copy_of_a_site_keeps_its_includes_variables_and_ignore_list(tmp_path):
     book = tmp_path / "book"
     (book / ".gitbook/includes").mkdir(parents=True)
     (book / ".gitbook/includes/fee.md").write_text("Free for {{ space.vars.days }} days.")
     (book / ".gitbook/vars.yaml").write_text("days: 30")
     (book / "fees.md").write_text('# Fees\n\n{% include ".gitbook/includes/fee.md" %}')
+    (book / "api").mkdir()
+    for name, text in {"mint.json": "{}", ".mintignore": "wip.md", "wip.md": "Secret"}.items():
+        (book / "api" / name).write_text(text)
     init(tmp_path / "desk", "--articles", book)
     assert [each.text for each in read_articles(tmp_path / "desk/articles").articles] == ["Free for 30 days."]
 

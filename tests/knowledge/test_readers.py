@@ -94,6 +94,12 @@ def test_documents_get_an_id_and_a_title_from_what_they_have(read):
     assert reading.articles[0].questions == ("Why not?",)
 
 
+@pytest.mark.parametrize("title", ["Error: it's off", "[Beta] Sync", "@mentions", "Steps:"])
+def test_a_title_needs_no_quotes(read, title):
+    page = f"---\ntitle: {title}\ndescription: Why: this\nid: b # was: a\n---\nText."
+    assert [(each.id, each.title) for each in read({"a.md": page}).articles] == [("b", title)]
+
+
 def test_a_heading_below_the_opening_text_stays_with_its_section(read):
     text = "Two ways to pay.\n\n## By card\n\nFree.\n\n## By invoice\n\n€5."
     reading = read({"paying.md": f"---\naudience: customers\n---\n{text}", "z.md": "## Hours\n\nNine to five."})
@@ -119,6 +125,18 @@ def zendesk(**fields):
         ("a.md", "---\nunlisted: true\n---\nSecret", "unlisted"),
         ("a.md", "---\npublished: false\n---\nSecret", "draft"),
         ("a.md", "+++\ndraft = true\n+++\nSecret", "draft"),
+        ("a.md", '{\n  "draft": true\n}\nSecret', "draft"),
+        ("a.md", "---\ntitle: A: b\ndraft: true\n---\nSecret", "draft"),
+        ("a.md", "---\nif: visitor.claims.staff\n---\nSecret", "shown only to some visitors"),
+        ("a.md", "---\nheadless: true\n---\nSecret", "marked headless"),
+        ("a.md", "---\n_build: {render: never}\n---\nSecret", "Hugo makes no page of it"),
+        ("a.html", '<div id="main-content" class="pageSection">Key', "Confluence's list of pages"),
+        ("a.html", '{% extends "base.html" %}', "a part of the site's theme or tools"),
+        (
+            f"FAQ {'a' * 32}.csv",
+            "Question,Tags",
+            "no header row with the columns question and answer, or title and content",
+        ),
         ("a.txt", "---\ndraft: true\n---\nSecret", "draft"),
         ("_drafts/a.md", "Secret", "draft"),
         ("a.html", '<meta name="ROBOTS" content="noindex, follow"><p>Secret', "unlisted (noindex)"),
@@ -216,6 +234,15 @@ def test_faq_structured_data_gives_an_article_a_question(read):
         ("$50<sup>1</sup> for 10<sup>-3</sup> on the 2<sup>nd</sup>", "$50¹ for 10⁻³ on the 2nd"),
         ("9. Nine\n10. Ten\n    - Inner", "9. Nine\n10. Ten\n    - Inner"),
         ("See https://a.example/b_/c", "See https://a.example/b_/c"),
+        ("<p><span><b>Hi&nbsp;</b></span>there", "**Hi** there"),
+        ("<p><span><b>Re</b></span><strong>turn</strong> <b><strong>it</strong></b>", "**Return** **it**"),
+        ("<h2><a name=a></a></h2><dl><dt>1<dd>Open it<dt>2<dd>Shut it</dl>", "**1:** Open it\n\n**2:** Shut it"),
+        ('<pre class="fd-callout">See <a href="https://a.example">us</a></pre>', "See [us](https://a.example)"),
+        ('<p>Yes <img alt="(tick)"> <img alt="clip0.png">', "Yes (tick)"),
+        (
+            '<iframe src="//player.vimeo.com/1"></iframe><iframe src="//a.example"></iframe>',
+            "<https://player.vimeo.com/1>",
+        ),
         ("<ul><li>One<li>Two</ul><p>Three<p>Four", "- One\n- Two\n\nThree\n\nFour"),
     ],
 )
@@ -229,7 +256,7 @@ def test_text_comes_out_fit_to_quote(read, written, quoted):
         ("a.md", "---\ndraft: true\n\nSecret", "no closing ---"),
         ("a.md", "---\ndraft: maybe\n---\nSecret", "draft must be true or false, but is 'maybe'"),
         ("a.md", "---\ndraft:true\n---\nSecret", "expected named fields"),
-        ("a.md", "---\nid: 1\ntitle: Error: no port\n---\nText", "line 3: the front matter is not YAML"),
+        ("a.md", "---\nid: 1\nmeta: draft: true\n---\nText", "line 3: the front matter is not YAML"),
         ("a.csv", "question,answer\nQ,café".encode("cp1252"), "line 2: this is not UTF-8"),
         ("a.csv", 'question,answer\nQ,"Open\nR,A\n', "line 2: check this row's quotes"),
         ("a.csv", "question,answer\nQ,Yes, we do\n", "line 2: more cells than the header"),

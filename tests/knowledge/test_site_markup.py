@@ -33,6 +33,16 @@ def test_a_generated_site_gives_what_its_visitors_read(sample, text):
 
 PAGES = {
     "gitbook.md": [
+        ('For <code class="expression">page.price</code><code class="expression">visitor.a</code>.', "For $5."),
+        (f'{{% @forms/form id="4" content="<a>" %}}\n\n{{% @films/film url="{VIDEO}" %}}', f"<{VIDEO}>"),
+        ('See [our-fees.md](our-fees.md "mention"), :tada:Go', "See our fees, 🎉Go"),
+        ('{% update date="2026-04-22" %}\nNew.\n{% endupdate %}', "**2026-04-22:** New."),
+        (
+            "> For the complete documentation index, see [llms.txt](/llms.txt).\n\nText.\n\n"
+            "# Agent Instructions\nFor models.\n## Querying This Documentation\nSend a GET.",
+            "Text.",
+        ),
+        ("# Agent Instructions\n\nInstall it.", "# Agent Instructions\n\nInstall it."),
         (
             '1. Open it.\n   {% hint style="info" %}\n   Slowly.\n   {% endhint %}\n2. Shut it.',
             "1. Open it.\n\n   **Info:** Slowly.\n2. Shut it.",
@@ -69,6 +79,7 @@ PAGES = {
         ("## Fees {% #fees %}\n\n{% $markdoc.frontmatter.price %}", "## Fees\n\n$5"),
     ],
     "hugo.md": [
+        ("One\n\n<--->\n\nFee\n: Low.", "One\n\n**Fee:** Low."),
         ('{{< code file="a" >}}\n<b>{{ .Title }}</b>\n{{< /code >}}', "```\n<b>{{ .Title }}</b>\n```"),
         ("{{< code >}}\n```sh\nls\n```\n{{< /code >}}\n\n{{< 2col >}}Text.{{< /2col >}}", "```sh\nls\n```\n\nText."),
         (
@@ -136,6 +147,7 @@ PAGES = {
         ("Text.\n\n<Note>\nInternal note: secret\n</Note>", "Text.\n\n**Note:**"),
     ],
     "page.mdx": [
+        ("<AgentInstructions>\n\nSend feedback.\n\n</AgentInstructions>\n\nText.", "Text."),
         ("import A from 'a';import B from 'b' // B\n\nexport default (a) => <A />\n\n## Fees [#fees]", "## Fees"),
         ("<Accordion title={<>Pay <b>now</b></>}>Do.{a ? 1 : 2} {siteConfig.b}</Accordion>", "**Pay now:** Do."),
         ("Run:\n    ```sh\n    ls\n    ```", "Run:\n\n```sh\nls\n```"),
@@ -220,6 +232,46 @@ def test_a_hugo_project_gives_only_its_content(read):
         "content/themes/a.md": '---\ntitle: "About {{< param name >}}"\nlink: {type: doc}\n---\nText.',
     }
     assert [(each.id, each.title) for each in read(files).articles] == [("content/themes/a", "About Tents")]
+
+
+@pytest.mark.parametrize(
+    ("settings", "published", "unpublished"),
+    [
+        (
+            {".gitbook/a.png": "", "SUMMARY.md": "* [A](<a (1).md>)\n* [B](b/)"},
+            ["README.md", "a (1).md", "b/README.md"],
+            {"old.md": ""},
+        ),
+        ({"SUMMARY.md": "* [A](a.md)"}, ["a.md", "b.md"], {}),
+        (
+            {"mkdocs.yml": "draft_docs: |\n  wip/\n  !wip/ok.md\nexclude_docs: '*.txt'"},
+            ["docs/_a.md", "docs/wip/ok.md"],
+            {"docs/wip/a.md": "", "docs/a.txt": "", "site/a.html": ""},
+        ),
+        ({"mkdocs.yml": "docs_dir: site"}, ["site/a.md"], {}),
+        ({"docusaurus.config.ts": ""}, ["docs/a.md"], {"docs/_a.md": "", "docs/_b/a.md": "", "build/a.html": ""}),
+        (
+            {"docs.json": "{}", ".mintignore": "*.wip.mdx"},
+            ["a.mdx"],
+            {"a.wip.mdx": "", "snippets/a.mdx": "", "b.mdx": "groups: [staff]"},
+        ),
+        (
+            {"hugo.toml": ""},
+            ["content/a.md"],
+            {"content/b.md": "date: 2999-01-01", "content/c/_index.md": "cascade: {draft: true}", "content/c/a.md": ""},
+        ),
+    ],
+)
+def test_a_project_gives_only_the_pages_that_its_generator_publishes(read, settings, published, unpublished):
+    secrets = {name: f"---\n{front}\n---\nSecret" for name, front in unpublished.items()}
+    reading = read(settings | dict.fromkeys(published, "Text.") | secrets)
+    assert [each.text for each in reading.articles] == ["Text."] * len(published)
+
+
+def test_a_description_is_text_only_where_the_site_shows_it(read):
+    page = "---\ndescription: In five days.\n---\n# Refunds\n\nBy card."
+    reading = read({"a/.gitbook.yaml": "", "a/b/c.md": page, "d.md": page})
+    assert [each.text for each in reading.articles] == ["In five days.\n\nBy card.", "By card."]
 
 
 def test_llms_full_adds_only_the_pages_that_are_not_there_already(read):

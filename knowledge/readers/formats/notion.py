@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 
 from knowledge.readers.publication import is_mark, is_plain_mark
 
-_NOTION_NAME = re.compile(r" [0-9a-f]{32}$")
+NOTION_NAME = re.compile(r" [0-9a-f]{32}(_all)?$")
 _LINE = r"[*_]{0,2}([^\W_][\w ?/-]{0,39})[*_]{0,2}:[*_]{0,2} ([^\n]*)"
 _OPENING = re.compile(rf"\s*+(?:# [^\n]*\n\s*+)?(?P<lines>(?>{_LINE}(?:\n|\Z))++)")
 _USUAL = re.compile(r"owner|author|tags|category|verification|(created|last edited)( by| time)?", re.IGNORECASE)
@@ -19,7 +19,7 @@ def split_properties(markdown: str, file: Path) -> tuple[dict[str, str], str]:
     if not opening:
         return {}, markdown
     lines = {name: value.strip() for name, value in re.findall(_LINE, opening["lines"])}
-    from_notion = _NOTION_NAME.search(file.stem) and any(is_mark(name) or _USUAL.fullmatch(name) for name in lines)
+    from_notion = NOTION_NAME.search(file.stem) and any(is_mark(name) or _USUAL.fullmatch(name) for name in lines)
     if not from_notion and not any(is_plain_mark(name, value) for name, value in lines.items()):
         return {}, markdown
     return lines, markdown[: opening.start("lines")] + markdown[opening.end() :]

@@ -26,6 +26,7 @@ from knowledge.readers.entries import (
     field_name,
     read_text,
 )
+from knowledge.readers.formats.notion import NOTION_NAME
 from knowledge.readers.formats.number_formats import format_number
 from knowledge.readers.publication import is_showing_flag, yes_or_no
 from support_crew.errors import SettingsError
@@ -52,6 +53,8 @@ def read_sheet(file: Path) -> Entries:
     try:
         rows = list(read_table(file, _is_header, _NO_HEADER))
     except NoArticlesError:
+        if NOTION_NAME.search(file.stem):  # A database's list of its pages, which are files of their own.
+            raise
         # With only one of the two columns, these are articles with a misnamed column, and not some other table.
         with suppress(NoArticlesError):
             list(read_table(file, _is_half_a_header, _NO_HEADER))

@@ -36,12 +36,9 @@ def read_page(file: Path, name: str) -> Entries:
         yield markdown_entry(text, file, name, source=str(file))
         return
     page = parse_html(text)
-    if page.select_one("meta[name=robots i][content*=noindex i]"):
-        yield Skipped(source=str(file), reason="unlisted (noindex)")
-        return
     url = _attribute(page, "link[rel=canonical i]", "href") or _attribute(page, "meta[property='og:url']", "content")
-    if "/community/posts/" in url:
-        yield Skipped(source=str(file), reason="a visitor's post")
+    if reason := _why_no_article(page, url):
+        yield Skipped(source=str(file), reason=reason)
         return
     if withheld := Fields(take_properties(page), str(file)).withheld():
         yield withheld
@@ -75,6 +72,18 @@ def read_page(file: Path, name: str) -> Entries:
 
 def saved_style_sheets(file: Path) -> list[Path]:
     return [sheet for _, sheet in _style_sheets(parse_html(read_text(file)), file, file.parent)]
+
+
+def _why_no_article(page: BeautifulSoup, url: str) -> str | None:
+    if page.select_one("meta[name=robots i][content*=noindex i]"):
+        return "unlisted (noindex)"
+    if "/community/posts/" in url:
+        return "a visitor's post"
+    if page.select_one("#main-content.pageSection"):
+        return "Confluence's list of pages"
+    if next(page.stripped_strings, "").startswith(("{% extends", "{{ define")):
+        return "a part of the site's theme or tools"
+    return None
 
 
 def _style_sheets(page: BeautifulSoup, file: Path, folder: Path) -> Iterator[tuple[Tag, Path]]:

@@ -41,6 +41,8 @@ def title(tag: SiteTag) -> str:
         return found
     if words & _NAMED and (found := _first(tag, ("name", "value", "path", "query", "body", "status")) or _unnamed(tag)):
         return found
+    if tag.name == "update" and "date" in tag.named:
+        return tag.named["date"]
     if "method" in tag.named and "path" in tag.named:
         return f"{tag.named['method'].upper()} {tag.named['path']}"
     kinds = [tag.named.get(name, "") for name in ("type", "style", "variant", "kind", "color", "level", "context")]
@@ -58,7 +60,7 @@ def text(tag: SiteTag) -> str:
 
 def address(tag: SiteTag) -> str:
     words = _words(tag)
-    if words & _PICTURES or tag.name.startswith(("swagger", "openapi")):
+    if words & _PICTURES or tag.name.startswith(("swagger", "openapi", "content-ref")):
         return ""
     if found := _first(tag, (*_ADDRESS, "src")):
         return found

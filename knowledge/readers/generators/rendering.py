@@ -27,8 +27,6 @@ class Renderer:
         title = " ".join(self.expand(components.title(tag)).split())
         address = self.expand(components.address(tag))
         content = "\n\n".join(filter(str.strip, (self.expand(components.text(tag)), dedent(content))))
-        if tag.name == "content-ref":  # GitBook writes the file's name for the link's words.
-            content, address = re.sub(r"\.md(?=\]\()", "", content), ""
         if self.layout.in_address(tag):
             return address or "#"
         if address and title:

@@ -1,15 +1,15 @@
-"""What a page of a generated site takes from the files around it: variables, and included text."""
+"""What a page of a generated site takes from the files around it: its generator, settings and included text."""
 
 import os
 import re
-import tomllib
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from knowledge.readers.entries import read_text
+from knowledge.readers.entries import SourcePage, read_text
+from knowledge.readers.generators.projects import Generator, generator_of
+from knowledge.readers.markdown.front_matter import read_settings
+from knowledge.readers.publication import why_withheld
 from support_crew.errors import SettingsError
 
 MAX_INCLUDED_BYTES = 20_000_000
@@ -25,6 +25,21 @@ class Site:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
         self._included_bytes = 0
+        self._generator_of = cache(generator_of)
+
+    def subtitle(self, page: SourcePage) -> str:
+        """GitBook and Mintlify show a page's description under its title."""
+        description = page.front_matter.get("description")
+        return description if isinstance(description, str) and self._generator(page) in ("gitbook", "mintlify") else ""
+
+    def why_withheld(self, page: SourcePage) -> str | None:
+        """By front matter that means this to only one generator."""
+        values, generator = page.front_matter, self._generator(page)
+        if generator == "mintlify" and values.get("groups"):
+            return "restricted to groups of users"
+        if generator == "hugo" and not values.keys() & {"publishdate", "publish_date"}:
+            return why_withheld({"publish_date": values.get("date")}, str(page.file))
+        return None
 
     def include(self, path: str, page: Path) -> tuple[Path, str] | None:
         if not re.fullmatch(r"[^\0\n]{1,250}", path):
@@ -42,6 +57,10 @@ class Site:
                     return file, read_text(file)
         return None
 
+    def _generator(self, page: SourcePage) -> Generator | None:
+        folders = page.file.parents[: page.name.count("/") + 1]
+        return next(filter(None, map(self._generator_of, folders)), None)
+
     def _holds(self, file: Path) -> bool:
         return file.resolve().is_relative_to(self._folder) and file.is_file()
 
@@ -49,10 +68,5 @@ class Site:
     def settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = {}
         for file in filter(self._holds, (self._folder / name for name in _SETTINGS)):
-            try:
-                text = read_text(file)
-                values = tomllib.loads(text) if file.suffix == ".toml" else yaml.load(text, yaml.BaseLoader)
-            except (yaml.YAMLError, tomllib.TOMLDecodeError) as error:
-                raise SettingsError(f"{file}: {' '.join(str(error).split())}") from None
-            settings |= values if isinstance(values, dict) else {}
+            settings |= read_settings(file)
         return settings

@@ -21,6 +21,7 @@ _CODE_UNLESS_FENCED = ("code", "code-toggle")
 _START = re.compile(
     r"^[ \t]*+```mdx-code-block\n(?P<unwrapped>(?s:.*?))(?:^[ \t]*+```|\Z)"
     r"|<!-- *+@include: *+(?P<part>[^\s<>]+?) *+-->"
+    r'|<code class="expression">(?P<gitbook>[^<]*+)</code>'
     rf"|(?P<code>{CODE}|\\[<{{`]|<!--(?s:.*?)(?:-->|\Z))"
     r"|\{%-?(?P<liquid>(?>(?!\{%|-?%\})(?s:.))*+)-?%\}"
     r"|\{\{[<%](?P<shortcode>(?>(?!\{\{[<%]|[>%]\}\})(?s:.))*+)[>%]\}\}"
@@ -127,6 +128,8 @@ class _Scanner:
                 return self._template_tag("shortcode", found)
             case "variable":
                 return SiteTag("variable", start, end, found["variable"].strip("- "))
+            case "gitbook":
+                return SiteTag("variable", start, end, html.unescape(found["gitbook"]).strip())
             case "module":
                 return SiteTag("module", start, end, found[0])
             case "unwrapped":
@@ -147,7 +150,7 @@ class _Scanner:
 
     def _template_tag(self, syntax: Syntax, found: re.Match[str]) -> SiteTag | None:
         parts = re.fullmatch(
-            r"(?P<end>/ *|end(?=\w))?(?P<name>\d*+[A-Za-z_][\w./-]*+)(?P<rest>(?s:.*))", found[syntax].strip()
+            r"(?P<end>/ *|end(?=\w))?(?P<name>(?:@|\d*+)[A-Za-z_][\w./-]*+)(?P<rest>(?s:.*))", found[syntax].strip()
         )
         if not parts:  # Markdoc's variables and attributes, and Liquid's comments.
             inside = found[syntax].strip()
@@ -161,6 +164,8 @@ class _Scanner:
                 tag.named[argument["name"].lower()] = _unquoted(argument["value"])
             else:
                 tag.positional.append(_unquoted(argument["value"]))
+        if tag.name.startswith("@"):  # One of GitBook's integrations, whose other arguments are its settings or source.
+            tag.named, tag.positional = {"url": tag.named.get("url", "")}, []
         may_be_code = syntax == "shortcode" and tag.name in _CODE_UNLESS_FENCED
         is_code = may_be_code or tag.name in _VERBATIM or "codelang" in tag.named
         if is_code and not tag.closing and not tag.self_closing and self._allowance > 0:

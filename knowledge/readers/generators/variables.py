@@ -14,7 +14,7 @@ from support_crew.errors import SettingsError
 MAX_VALUE_CHARACTERS = 1_000_000
 
 _SITE_VARIABLE = re.compile(
-    r"""(site(config)?|page|config|include|layout|book|space|vars|frontmatter|props)\.|[.$'"]|[\w.]+\(""", re.I
+    r"""(site(config)?|page|config|include|layout|book|space|visitor|vars|frontmatter|props)\.|[.$'"]|[\w.]+\(""", re.I
 )
 _ASSIGNMENT = re.compile(r"\{%-?\s*+\w++\s++(\w++)(?: *+=((?>(?!%\}).)*+))?")
 _NAMESPACE = re.compile(r"^\.?((site|page|params|config|extra|space|vars|frontmatter)\.)*", re.IGNORECASE)
@@ -73,7 +73,7 @@ class Variables:
 
     def _look_up(self, name: str) -> str | None:
         site = self._site.settings
-        for scope in [site] if name.startswith(("site.", "config.")) else [self._values, site]:
+        for scope in [site] if name.startswith(("site.", "config.", "space.")) else [self._values, site]:
             for value in (scope, *(scope.get(nest) for nest in ("params", "extra", "vars"))):
                 for key in _NAMESPACE.sub("", name).split("."):
                     value = value.get(key, value.get(key.lower())) if isinstance(value, Mapping) else None

@@ -4,13 +4,13 @@ import re
 
 from bs4 import BeautifulSoup, Tag
 
-from knowledge.readers.html.tree import HEADINGS
+from knowledge.readers.html.tree import HEADINGS, remove_section
 
 MAX_LABEL = 60
 MAX_OPENING_BLOCKS = 4
 
 _NOT_CONTENT = [
-    *("script", "style", "noscript", "template", "title", "nav", "svg", "iframe", "object", "video", "audio"),
+    *("script", "style", "noscript", "template", "title", "nav", "svg", "object", "video", "audio"),
     *("input", "select", "textarea", "dialog", "hr"),
 ]
 _NOT_CONTENT_MARKS = {
@@ -18,6 +18,7 @@ _NOT_CONTENT_MARKS = {
     *("byline", "post-meta", "entry-meta", "last-updated", "edit-this-page", "toc-inline"),
     *("toc-macro", "page-metadata", "expand-control-icon"),  # Confluence
     *("theme-doc-toc-mobile", "theme-doc-footer", "theme-doc-version-badge", "theme-last-updated"),  # Docusaurus
+    "agent-instructions",  # Mintlify's, for language models that fetch a page
     *("md-source-file", "md-content__button", "md-feedback", "td-page-meta"),  # MkDocs, Hugo
 }
 _NOT_CONTENT_IDS = {"breadcrumb-section", "breadcrumbs", "breadcrumb", "toc", "TableOfContents", "markdown-toc"}
@@ -32,6 +33,7 @@ _BYLINE = re.compile(
 
 
 def remove_boilerplate(document: BeautifulSoup) -> None:
+    _remove_notes_for_models(document)
     for element in document.find_all(True):
         marks = {*element.get_attribute_list("class"), element.get("role")}
         by_id = element.get("id") in _NOT_CONTENT_IDS and element.name in ("div", "ol", "ul") and not element.h1
@@ -43,6 +45,8 @@ def remove_boilerplate(document: BeautifulSoup) -> None:
         for link in heading.find_all("a", href=re.compile("^#")):
             if not re.search(r"\w", link.get_text()):
                 link.extract()
+        if not heading.get_text().strip():
+            heading.unwrap()
     for items in document.find_all(["ul", "ol"]):
         if not items.find_parent("li") and _is_table_of_contents(items):
             _remove_with_label(items)
@@ -58,6 +62,18 @@ def is_only_links(document: BeautifulSoup) -> bool:
     blocks = [each for each in document.find_all(["p", "ul", "ol", "pre", "table"]) if not each.find_parent("li")]
     linked = sum(len(link.get_text().strip()) for each in blocks for link in each.find_all("a"))
     return 2 * linked > sum(len("".join(each.stripped_strings)) for each in blocks)
+
+
+def _remove_notes_for_models(document: BeautifulSoup) -> None:
+    """What GitBook, Mintlify and others put around a page that they serve as Markdown."""
+    for quote in document.find_all("blockquote", limit=MAX_OPENING_BLOCKS):
+        if "llms.txt" in (words := quote.get_text()) and "complete documentation index" in words:
+            quote.extract()
+    for heading in document.find_all("h1", string=re.compile("^Agent Instructions")):
+        following = heading.find_next_sibling(HEADINGS)
+        if any(each and each.get_text().endswith("Querying This Documentation") for each in (heading, following)):
+            remove_section(heading)
+            heading.extract()
 
 
 def _is_icon(element: Tag) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString, PageElement
 
-from knowledge.readers.html.tree import HEADINGS
+from knowledge.readers.html.tree import HEADINGS, remove_section
 
 _STAFF = r"(?:internal|staff|agents?|employees?)"
 _LABEL = re.compile(
@@ -23,7 +23,7 @@ def remove_staff_notes(document: BeautifulSoup, placeholder: Callable[[str], Tag
     """From a label such as "Agents only:" to the end of its paragraph, or of its section if it stands alone."""
     for heading in document.find_all(HEADINGS[1:]):
         if heading.parent and _COMMENTS_HEADING.fullmatch(heading.get_text().strip()):
-            _remove_section(heading)
+            remove_section(heading)
             heading.replace_with(placeholder("visitors' comments under a heading"))
     for words in document.find_all(string=_LABEL):
         block = words.find_parent(_BLOCKS)
@@ -39,13 +39,13 @@ def remove_staff_notes(document: BeautifulSoup, placeholder: Callable[[str], Tag
         if alone and block.name == "th":
             _remove_column(block, left)
         elif alone and block.name not in ("td", "li"):
-            _remove_section(block)
+            remove_section(block)
             block.replace_with(left)
         elif label["mark"] or str(words.find_next(string=True)).startswith(":"):
             _remove_rest(words, block)
             words.replace_with(words[: label.start()], left)
             if block.name in HEADINGS or _opens_quote(block):
-                _remove_section(block)
+                remove_section(block)
 
 
 def _starts_sentence(words: NavigableString, block: Tag) -> bool:
@@ -68,12 +68,6 @@ def _remove_rest(start: PageElement, block: Tag) -> None:
         while start.next_sibling is not None:
             start.next_sibling.extract()
         start = start.parent
-
-
-def _remove_section(start: Tag) -> None:
-    ends = HEADINGS[: HEADINGS.index(start.name) + 1] if start.name in HEADINGS else HEADINGS
-    while (after := start.next_sibling) is not None and not (isinstance(after, Tag) and after.name in ends):
-        after.extract()
 
 
 def _remove_column(header: Tag, placeholder: Tag) -> None:

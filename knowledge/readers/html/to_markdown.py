@@ -10,7 +10,7 @@ from urllib.parse import quote, urljoin, urlsplit
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
-from knowledge.readers.html.tree import HEADINGS
+from knowledge.readers.html.tree import HEADINGS, join_strings
 from knowledge.readers.markdown.code import fenced
 
 MAX_SPAN = 50
@@ -18,6 +18,9 @@ MAX_SPAN = 50
 _ANCHOR = re.compile(r"\{:? ?#[\w.:-]+ ?\}")
 _ALERT = re.compile(r"\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\][+-]?", re.IGNORECASE)
 _ANY_ALERT = re.compile(r"^\[!([A-Za-z]{3,20})\][+-]?")
+_EMPHASIS = {name: kind for kind in (["b", "strong"], ["i", "em"]) for name in kind}
+_VIDEO = re.compile(r"https?://([\w-]+\.)*(youtube(-nocookie)?|vimeo|loom|wistia|vidyard)\.(com|net)/")
+_FILE_OR_ADDRESS = re.compile(r"https?://\S+|.*\.(png|jpe?g|gif|svg|webp)", re.IGNORECASE)
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _WOULD_BE_MARKUP = re.compile(
     r"(?P<address>https?://[^\s<\]*`]+)"  # Matched only to be left alone.
@@ -54,6 +57,7 @@ def opening_heading(document: BeautifulSoup) -> Tag | None:
 
 
 def to_markdown(document: BeautifulSoup, url: str | None) -> str:
+    _tidy_rich_text(document)
     for title in document.find_all(class_="admonition-title"):
         _make_label(title, document)
     for table in document.find_all("table"):
@@ -66,6 +70,21 @@ def to_markdown(document: BeautifulSoup, url: str | None) -> str:
             item["data-number"] = str(number)
     text = _Converter(url).convert_soup(document)
     return re.sub(r"\n(?:[ \t]*\n){2,}", "\n\n", text).strip()
+
+
+def _tidy_rich_text(document: BeautifulSoup) -> None:
+    """Editors nest and repeat emphasis, which would show as `****`, and use elements that Markdown lacks."""
+    for element in document.find_all(["span", "font", "u", *_EMPHASIS]):
+        if element.name not in _EMPHASIS or element.find_parent(_EMPHASIS[element.name]):
+            element.unwrap()
+    for element in document.find_all(list(_EMPHASIS)):
+        if isinstance(before := element.previous_sibling, Tag) and before.name in _EMPHASIS[element.name]:
+            before.extend(list(element.extract().contents))
+    join_strings(document)
+    for term in document.find_all("dt"):
+        term.name, term["class"] = "p", "admonition-title"
+    for element in document.select("dd, pre.fd-callout"):  # Freshdesk's notes are prose.
+        element.name = "div" if element.find(["p", "pre", "ul", "ol", "table"]) else "p"
 
 
 def _make_label(title: Tag, document: BeautifulSoup) -> None:
@@ -126,7 +145,7 @@ class _Converter(MarkdownConverter):
         if not words or stuck or "_noformat" in parent_tags:
             return text if words or "_noformat" in parent_tags else text[:1]
         mark = "**" if el.name in ("b", "strong") else "*"
-        return f"{' ' * text.startswith(' ')}{mark}{words}{mark}{' ' * text.endswith(' ')}"
+        return f"{' ' * text[0].isspace()}{mark}{words}{mark}{' ' * text[-1].isspace()}"
 
     convert_strong = convert_em = convert_i = convert_b
 
@@ -143,10 +162,15 @@ class _Converter(MarkdownConverter):
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         """An icon in a sentence or a tick in a table has meaning; a screenshot's description does not."""
-        alt = self.escape(" ".join(str(el.get("alt", "")).split()), parent_tags)
+        alt = " ".join(str(el.get("alt", "")).split())
+        alt = "" if _FILE_OR_ADDRESS.fullmatch(alt) else self.escape(re.sub(r"^\((.*)\)$", r"\1", alt), parent_tags)
         beside = (el.previous_sibling, el.next_sibling)
         in_sentence = any(isinstance(words, str) and words.strip() for words in beside)
         return f"({alt})" if alt and (in_sentence or "td" in parent_tags) else ""
+
+    def convert_iframe(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        address = web_address(str(el.get("src", "")), "https://")
+        return f"\n\n<{address}>\n\n" if address and _VIDEO.match(address) else ""
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         """The library counts an item's predecessors for each item, which takes minutes on a very long list."""

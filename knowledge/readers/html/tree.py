@@ -23,6 +23,13 @@ def name_words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
+def remove_section(start: Tag) -> None:
+    """What follows it, up to the next heading of its rank."""
+    ends = HEADINGS[: HEADINGS.index(start.name) + 1] if start.name in HEADINGS else HEADINGS
+    while (after := start.next_sibling) is not None and not (isinstance(after, Tag) and after.name in ends):
+        after.extract()
+
+
 def join_strings(element: Tag) -> None:
     """As `Tag.smooth`, which joins two at a time and so copies a long run over and over."""
     for parent in [element, *element.find_all(True)]:

@@ -12,8 +12,8 @@ ATTRIBUTE_LIST = re.compile(rf"(?<!\{{)\{{(?::[^{{}}\n]*+| *+{_ITEM} *+(?>(?:{_I
 # Of each, only the group that matched is kept.
 _MARK = re.compile(
     r":(?:material|octicons|fontawesome|simple|lucide)-[\w-]++: ?"
-    r"|^(?:\[\[?_?(?i:toc)_?\]\]?|\*\[[^\]\n]++\]: .*|\^)$"  # Contents, an abbreviation's meaning, a block's end.
-    r"|(?<![\w:])(?P<emoji>(?>:[a-z+-][\w+-]*+:)++)(?![\w:])"
+    r"|^(?:\[\[?_?(?i:toc)_?\]\]?|\*\[[^\]\n]++\]: .*|\^|<-+>)$"  # Contents, an abbreviation, a block's end.
+    r"|(?<![\w:])(?P<emoji>(?>:[a-z+-][\w+-]*+:)++)(?![a-z\d_:])"
     r"|(?<!\S)\+\+(?P<keys>[\w-]++(?>\+[\w-]++)*+)\+\+"
     r"|(?<![\w=])==(?P<marked>[^\s=](?:[^=\n]*[^\s=])?)==(?![\w=])"
     r"|(?<!\S)\^\^(?P<underlined>[^\s^][^^\n]*+)\^\^"
@@ -38,7 +38,11 @@ _RAW = re.compile(r"\{%-? ?raw ?-?%\}((?>(?!\{%-? ?(?:end)?raw\b).)*+)\{%-? ?end
 
 
 def read_inline_marks(document: BeautifulSoup) -> None:
-    for words in document.find_all(string=re.compile(r"[{:\[^]|\+\+|==|\)!|highlight-")):
+    # GitBook writes a page's file name or anchor where its site shows the title.
+    for link in document.select("a[title=mention], a[data-mention], .content-ref a"):
+        if name := re.fullmatch(r"#?([\w-]+)(?:\.md)?", link.get_text()):
+            link.string = name[1].replace("-", " ")
+    for words in document.find_all(string=re.compile(r"[{:\[^]|->|\+\+|==|\)!|highlight-")):
         if type(words) is not NavigableString or not words.parent:
             continue
         if code := words.find_parent(["pre", "code"]):

@@ -11,6 +11,7 @@ from markdown_it.common.html_blocks import block_names
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline, emphasis
 from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from knowledge.readers.html.tree import parse_html
@@ -46,6 +47,8 @@ def parse_markdown(text: str, *, page: bool = False, mdx: bool = False) -> Beaut
         return _OPENING_TAG.sub(lambda tag: tag[0] if tag[1].lower() in closed else html.escape(tag[0]), content)
 
     parser = _parser().use(lenient_plugin) if page else _parser()
+    if page and re.search(r"^ *+: ", text, re.MULTILINE):  # Not always, as it also takes "~ 5 days" for a definition.
+        parser.use(deflist_plugin)
     if mdx:  # It has no indented code, so a fence ends a paragraph however far it is indented.
         parser.disable("code")
         text = re.sub(FENCE, lambda code: "\n" * code[0].startswith(("    ", "\t")) + code[0], text, flags=re.MULTILINE)
