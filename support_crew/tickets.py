@@ -244,7 +244,7 @@ class Handoff(Record):
     message_number: int
     """The notice that told the customer."""
     unread_from: int | None = None
-    """The first of the customer's messages that came during the turn before the notice."""
+    """The first of the customer's messages before the notice that the crew has yet to deal with."""
     held: HeldReply | None = None
     next: HeldReply | None = None
     """A draft for a later message. It is held once staff have decided the actions that `held` has waiting."""

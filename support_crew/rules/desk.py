@@ -72,7 +72,7 @@ def reply(change: Change, staff: User, text: str, unseen: Unseen = None, reply_i
 
 
 def hand_back(change: Change, staff: User, since: Sequence[Message], reserve: messages.Reserve, unseen: Unseen) -> None:
-    """`since` is the messages after the handoff. The crew answers those that staff have left unanswered."""
+    """`since` is the messages that the crew has not dealt with. It answers those that staff have left unanswered."""
     if not change.ticket.handoff:
         return
     _require_may_let_go(change, staff, unseen)

@@ -27,6 +27,8 @@ def hand_off(change: Change, outcome: Outcome, turn: Turn | None = None, receipt
     )
     if backlog := change.ticket.backlog:
         handoff = handoff.but(unread_from=backlog.first, customer_wrote=backlog.last)
+    if turn and _may_be_tried_again(turn, outcome):
+        handoff = handoff.but(unread_from=turn.message_number)
     change.update(handoff=handoff, handoffs=change.ticket.handoffs + 1)
     if outcome.draft:
         hold(change, held_reply(change, outcome.draft, outcome), turn)
@@ -40,6 +42,15 @@ def hand_off(change: Change, outcome: Outcome, turn: Turn | None = None, receipt
     told = change.say("notice", " ".join(words), quiet=quiet, turn=turn and turn.id, receipts=receipts)
     _announce(change, "new", reason, turn)
     return told
+
+
+def _may_be_tried_again(turn: Turn, outcome: Outcome) -> bool:
+    """Whether what stopped the crew will pass, so that it should answer the message when the ticket is handed back."""
+    if turn.actions or (outcome.draft and outcome.draft.actions):
+        return False
+    if outcome.reason == "budget":
+        return turn.reservation.cap in ("customer_day_usd", "service_day_usd")
+    return outcome.reason in ("paused", "failure", "tool_failed", "takeover")
 
 
 def held_reply(change: Change, draft: Draft, outcome: Outcome, turn: Turn | None = None) -> HeldReply:

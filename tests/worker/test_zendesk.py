@@ -248,6 +248,12 @@ def test_an_uncertain_action_keeps_the_ticket_in_our_queue_until_it_is_settled(s
     assert stage.queue == (0, 0)
 
 
+def test_a_hand_back_leaves_to_zendesk_the_question_that_went_there(stage):
+    stage.write("Where is it?", Outcome.handoff("failure", "The model was down."))
+    stage.deliver()
+    assert stage.zendesk.tickets and desk.hand_back(stage.table, SAM, "ticket-1").opened_turn is None
+
+
 @pytest.mark.parametrize("let_go", [desk.hand_back, desk.close_ticket])
 @pytest.mark.slow
 def test_a_second_handoff_goes_to_the_same_ticket_with_what_was_said_between(stage, let_go):

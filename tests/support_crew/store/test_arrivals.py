@@ -175,8 +175,8 @@ def test_the_crew_reads_a_later_subject_only_if_the_sender_changed_it(books):
 @pytest.mark.parametrize(("since", "mailing"), [("nothing", "now"), ("reply", None), ("mail", None), ("robot", None)])
 def test_a_hand_back_is_mailed_only_if_no_reply_has_come_or_will(books, since, mailing):
     mail(books, customer=BY_MAIL, handoff=Outcome.handoff("mail", "Automatic.") if since == "robot" else None)
-    arrivals.next_turn(books.table, TICKET)
-    desk.claim(books.table, SAM, TICKET)
+    if turn := arrivals.next_turn(books.table, TICKET):
+        books.close(books.finish(books.start(turn), Outcome.handoff("veto", "Unsupported.")))
     if since == "reply":
         desk.reply(books.table, SAM, TICKET, "reply-1", "From a person.")
     if since == "mail":

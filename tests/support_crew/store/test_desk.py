@@ -6,7 +6,7 @@ from support_crew.errors import ConflictError, InvalidError, NotFoundError, Rate
 from support_crew.step_details import ToolDetail
 from support_crew.steps import Step
 from support_crew.store import budgets, desk, reads, turns
-from support_crew.tickets import Outcome, Triage
+from support_crew.tickets import Draft, Outcome, Triage
 from tests.kit.store import ADA, BEN, SAM, TAM, Books
 
 VETO = Outcome.handoff("veto", "Unsupported.")
@@ -75,6 +75,44 @@ def test_handing_back_gives_the_crew_all_that_the_customer_wrote_after_staff_las
     assert (turn.task, turn.message, turn.message_number) == ("answer", "One more\n\nAnd another", 5)
     assert turn.reservation.usd > 0
     assert desk.hand_back(books.table, SAM, "ticket-1").empty
+
+
+@pytest.mark.parametrize(
+    ("reason", "again"),
+    [("failure", True), ("tool_failed", True), ("veto", False), ("no_article", False), ("budget", False)],
+)
+def test_handing_back_has_the_crew_answer_what_only_an_outage_kept_it_from(books, reason, again):
+    books.exchange()
+    books.exchange(turn="turn-2", message="Where is it?", outcome=Outcome.handoff(reason, "Why."))
+    turn = desk.hand_back(books.table, SAM, "ticket-1").opened_turn
+    assert (turn and turn.message) == ("Where is it?" if again else None)
+
+
+def test_after_a_pause_handing_back_has_the_crew_answer_all_that_came_during_it(books):
+    budgets.set_paused(books.table, True)
+    books.accept(message="One"), books.accept(turn="turn-2", message="Two")
+    budgets.set_paused(books.table, False)
+    assert desk.hand_back(books.table, SAM, "ticket-1").opened_turn.message == "One\n\nTwo"
+
+
+def test_on_the_day_after_the_budget_ran_out_handing_back_has_the_crew_answer():
+    books = Books(budgets={"customer_day_usd": "0.02"})
+    books.exchange()
+    assert books.accept(turn="turn-2", message="Where is it?").outcome.reason == "budget"
+    books.wait(days=1)
+    assert desk.hand_back(books.table, SAM, "ticket-1").opened_turn.message == "Where is it?"
+
+
+@pytest.mark.parametrize(("staff_do", "asked"), [("nothing", "Hello"), ("reply", None), ("send the draft", None)])
+def test_a_turn_that_was_taken_over_is_answered_after_a_hand_back_unless_staff_did(books, staff_do, asked):
+    books.store(books.start(books.accept()), draft=Draft(text="Half done."))
+    handoff = desk.claim(books.table, SAM, "ticket-1").handoff
+    if staff_do == "reply":
+        desk.reply(books.table, SAM, "ticket-1", "reply-1", "That is settled.")
+    if staff_do == "send the draft":
+        desk.decide(books.table, SAM, "ticket-1", handoff.id, True)
+    change = desk.hand_back(books.table, SAM, "ticket-1")
+    assert (change.ticket.status, change.opened_turn and change.opened_turn.message) == ("open", asked)
 
 
 def test_handing_back_a_question_to_a_paused_crew_leaves_it_with_a_person(books):
