@@ -96,7 +96,7 @@ class Trial:
         return f"{dollars(turn.cost.usd)} for {calls} model calls, the same in the call, turn and ticket rows."
 
     def memory(self, turn: Turn, until: float) -> str:
-        remedy = "See Memory on the Health dashboard. If it is denied, deploy again to restore the roles."
+        remedy = "See Memory on the Health dashboard. If it is denied, run `cdk deploy --all --revert-drift`."
         if failure := next((step.failure for step in turn.steps if step.kind == "memory" and step.failure), None):
             raise CheckError(_failed("Recall", failure), remedy)
         patiently(until, partial(deliveries.made, self._table, turn, ["memory"]))

@@ -37,7 +37,8 @@ jobs:
           role-to-assume: ${{ vars.AWS_CHECK_ROLE }}
           aws-region: ${{ env.REGION }}
       # This calls real models, and runs your tools with the settings of the first stage that is not production.
-      - run: support-crew eval cases.csv --bedrock --floor 0.8
+      # It reads cases.csv, and the folder cases if there is one.
+      - run: support-crew eval cases* --bedrock --floor 0.8
       - run: npx --yes aws-cdk@2 diff --app "support-crew synth" --context "stage=$STAGE" --method template
 
   deploy:
