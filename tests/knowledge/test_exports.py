@@ -119,9 +119,11 @@ def pdf(drawing):
 
 
 def test_a_pdf_gives_its_text_or_is_skipped_with_the_reason(read):
-    reading = read({"tent-manual.pdf": pdf("BT /F 12 Tf (Peg <it> down.) Tj ET"), "scan.pdf": pdf(""), "torn.pdf": "%"})
+    reading = read(
+        {"tent-manual.pdf": pdf("BT /F 12 Tf (Peg <it> \\257at.) Tj ET"), "scan.pdf": pdf(""), "torn.pdf": "%"}
+    )
     assert [(a.id, a.title, a.text) for a in reading.articles] == [
-        ("tent-manual.pdf", "tent manual", "Peg \\<it> down.")
+        ("tent-manual.pdf", "tent manual", "Peg \\<it> flat.")
     ]
     assert [item.reason[:14] for item in reading.skipped] == ["no text; a sca", "cannot be read"]
 
@@ -129,10 +131,15 @@ def test_a_pdf_gives_its_text_or_is_skipped_with_the_reason(read):
 def test_a_word_document_gives_what_it_shows(read):
     body = """<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Tents</w:t></w:r></w:p>
         <w:p><w:r><w:rPr><w:b/></w:rPr><w:t>Peg it.</w:t></w:r><w:r><w:rPr><w:vanish/></w:rPr><w:t>Secret</w:t></w:r>
-        <w:del><w:r><w:delText>Old</w:delText></w:r></w:del><w:r><w:rPr><w:strike/></w:rPr><w:t>Old</w:t></w:r></w:p>"""
+        <w:del><w:r><w:delText>Old</w:delText></w:r></w:del><w:r><w:rPr><w:strike/></w:rPr><w:t>Old</w:t></w:r></w:p>
+        <w:p><w:fldSimple w:instr="DOCPROPERTY Fee"><w:r><w:t>$5</w:t></w:r></w:fldSimple>
+        <w:r><w:rPr><w:dstrike/></w:rPr><w:t>$9</w:t></w:r><m:oMath xmlns:m="urn:math"/></w:p>
+        <w:p><w:pPr><w:pStyle w:val="TOC1"/></w:pPr><w:r><w:t>Tents 1</w:t></w:r></w:p>"""
+    style = '<w:style w:type="paragraph" w:styleId="TOC1"><w:name w:val="toc 1"/></w:style>'
     file, namespace = io.BytesIO(), "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("word/document.xml", f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>')
+        archive.writestr("word/styles.xml", f'<w:styles xmlns:w="{namespace}">{style}</w:styles>')
     reading = read({"a.docx": file.getvalue()})
-    assert [(each.title, each.text) for each in reading.articles] == [("Tents", "**Peg it.**")]
-    assert reading.dropped[0].reason == "hidden text; struck-out text in <s>"
+    assert [(each.title, each.text) for each in reading.articles] == [("Tents", "**Peg it.**\n\n$5")]
+    assert reading.dropped[0].reason == "hidden text; equations; struck-out text in <s> (2 times)"
