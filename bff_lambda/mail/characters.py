@@ -7,24 +7,20 @@ from contextlib import suppress
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\u2028\u2029]")
 
-# Mail programs name a charset and write its larger successor, or use a name that Python lacks.
+# Mail programs name a charset and write its larger successor.
 _MEANT = {
     "ascii": "utf-8",
     "big5": "cp950",
     "euc_kr": "cp949",
     "gb2312": "gb18030",
     "gbk": "gb18030",
-    "iso-8859-8-i": "iso8859-8",
     "iso2022_jp": "iso2022_jp_ext",
     "iso8859-1": "cp1252",
     "iso8859-9": "cp1254",
     "shift_jis": "cp932",
     "tis-620": "cp874",
-    "windows-31j": "cp932",
-    "windows-874": "cp874",
-    "x-gbk": "gb18030",
-    "x-sjis": "cp932",
 }
+_CODE_PAGE = re.compile(r"^(?:windows|win|cp)-?(?=\d)")
 _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "unicode-escape"}
 """Python's own codecs, of which two take quadratic time."""
 
@@ -32,8 +28,8 @@ _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "unicode-escape"}
 def codec(charset: str | None) -> str:
     """Python's codec for a charset's name. UTF-8 for one that it does not know."""
     with suppress(LookupError, ValueError):
-        label = (charset or "").lower()
-        name = codecs.lookup(_MEANT.get(label, label)).name
+        label = (charset or "").lower().removeprefix("x-").removesuffix("-i").replace("-31j", "-932")
+        name = codecs.lookup(_CODE_PAGE.sub("cp", label)).name
         if name not in _NOT_CHARSETS:
             "a".encode(name)  # Raises for a codec that is not for text, such as zlib.
             return _MEANT.get(name, name)

@@ -1,5 +1,6 @@
 """The lines with which mail programs introduce an earlier mail, known by their shape where languages differ."""
 
+import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,27 +12,29 @@ MAX_WRAPPED_LINES = 3
 MAX_HEADER_LINES = 12
 
 _TIME = re.compile(r"\d[:.h]\d\d(?!\d)")
-_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d[/.-]\d\d?[/.-]\d\d")
+_YEAR = re.compile(r"(?<!\d)(?:19|20|٢٠|۲۰|२०)\d\d(?!\d)|\d[/.-]\d\d?[/.-]\d\d")
 _WROTE = re.compile(
     "wrote|writes|schrieb|a écrit|escribió|escreveu|scritto|schreef|geschreven|skrev|kirjoitti|napisał|pisze|napsal"
     "|napísal|írta|a scris|yazdı|menulis|đã viết|έγραψε|написа|пише|כתב|كتب|เขียนว่า|लिखा"
-    "|写道|寫道|작성|書きました|のメール",
+    "|写道|寫道|작성|書きました|のメール|^quoting |^zitat von |^citando |^citeren ",
     re.IGNORECASE,
 )
 _OPENING = re.compile(r"(?:On|Am|Le|El|Em|Op|Den|Il giorno) (?=(?:[\w.]+,? ){0,2}\d)")
-_DATE_AND_SENDER = re.compile(r"\d{4}(?:/\d\d?){2} [^<>]*<[^<>@]+@[^<>@]+>")
-"""Older Gmail: `2026/5/3 Ann <ann@example.com>`."""
+_DATE_AND_SENDER = re.compile(r"\d{4}(?:/\d\d?){2} [^<>]*<[^<>@]+@[^<>@]+>|.{8,20} \d\d?:\d\d \w+ [^\s@]+@[^\s@]+:")
+"""Older Gmail: `2026/5/3 Ann <ann@example.com>`. Tuta: `3 May 2026, 10:00 by ann@example.com:`."""
 _FORWARDED = re.compile(
     "forwarded message|weitergeleitete|message (?:transféré|réexpédié)|mensaje reenviado|mensagem (?:re)?encaminhada"
     "|messaggio inoltrato|doorgestuurd bericht|vidarebefordrat|videresendt|välitetty viesti|przekazan|přeposlaná"
     "|[iİ]letilen|пересылаемое|пересланное|переадресованного|転送|转发|轉寄|전달된",
     re.IGNORECASE,
 )
-_RULE = re.compile(r"[-_=—]{8,}|[-—]{2,} ?[^-—]{4,60}[-—]{2,}")
+_RULE = re.compile(r"[-_=—]{8,}|[-—]{2,} ?(?:[^-—]|\b-\b){4,60}[-—]{2,}")
 _RUN_IN_HEADER = re.compile(r" ?-{4,} ?[^-]{4,40}-{4,} ?(?=\w{1,12} ?: )")
 """Samsung: `---- Original message ----From: Ann Date: ...`."""
 _RUN_IN_ATTRIBUTION = re.compile(r"(.{20,200}<[^<>\s]{3,100}> [^:]{0,30}:) +(?=\S)")
 """Yahoo: `On 3 May 2026, Ann <ann@example.com> wrote: Hello`."""
+_FRAMED_ATTRIBUTION = re.compile(r">>> (.{20,200}) >>>")
+"""GroupWise: `>>> Ann <ann@example.com> 5/3/2026 10:00 AM >>>`."""
 _FIELD = re.compile(r"\*?([^:：*]{1,24})\*?[:：]\*?(.*)")
 _LABELS = {
     "from": "from|von|de|da|van|från|fra|od|lähettäjä|feladó|de la|kimden|gönderen|dari|từ|από|от|от кого|від|מאת|من"
@@ -73,6 +76,8 @@ def attribution_length(lines: Sequence[str]) -> int:
 
 def unjoined(line: str) -> list[str]:
     """The line, or its pieces if a program has run a mark together with the words before or after it."""
+    if framed := _FRAMED_ATTRIBUTION.fullmatch(line):
+        return [f"{framed[1]}:"]
     if ":" not in line or line.startswith(">"):
         return [line]
     if header := _RUN_IN_HEADER.match(line):
@@ -95,6 +100,10 @@ def _is_dated_attribution(line: str) -> bool:
         return True
     signs = (_TIME.search(line), _WROTE.search(line), "<" in line and addresses_in(line))
     return not line.endswith(">") and sum(map(bool, signs)) >= 2
+
+
+def has_time(line: str) -> bool:
+    return bool(_TIME.search(line, 0, MAX_MARK_CHARS))
 
 
 def is_forward_mark(line: str) -> bool:
@@ -125,12 +134,13 @@ def header_block(lines: Sequence[str], start: int) -> HeaderBlock | None:
             return None
     sender = fields.get("from", "")
     # A journey or a parcel has a From, a To and a Date too.
-    if sender and len(fields) >= 3 and (addresses_in(sender) or {"subject", "date"} <= fields.keys()):
+    if sender and len(fields) >= 3 and (addresses_in(sender) or "subject" in fields):
         return HeaderBlock(sender, fields.get("subject", ""))
     return None
 
 
 def _field(line: str) -> tuple[str, str] | None:
+    """QQ Mail leaves HTML's entities in its plain text."""
     found = _FIELD.match(line[:MAX_MARK_CHARS].strip())
     meaning = found and _MEANINGS.get(found[1].strip().lower())
-    return (meaning, found[2].strip()) if found and meaning else None
+    return (meaning, html.unescape(found[2]).strip()) if found and meaning else None

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import groupby
+from functools import cached_property
+from itertools import groupby, takewhile
 
 from bff_lambda.mail import subjects
 from bff_lambda.mail.addresses import addresses_in
 from bff_lambda.mail.quote_marks import (
     MAX_HEADER_LINES,
+    MAX_MARK_CHARS,
     MAX_WRAPPED_LINES,
     HeaderBlock,
     attribution_length,
+    has_time,
     header_block,
     is_forward_mark,
     is_rule,
@@ -41,6 +44,10 @@ class ThreadHeaders:
     @property
     def is_reply(self) -> bool:
         return self.has_references or subjects.is_reply(self.subject)
+
+    @cached_property
+    def topic(self) -> str:
+        return subjects.topic(self.subject)
 
     def names_recipient(self, text: str) -> bool:
         """By domain, since a reply goes to Reply-To and quotes From."""
@@ -82,7 +89,7 @@ def _end_of_own_text(lines: list[str], thread: ThreadHeaders) -> tuple[int, bool
             if block := header_block(lines, number):
                 pasted_until = number + 4
                 start = number if _is_history(block, thread, after_rule=is_rule(before)) else None
-            elif _starts_run_in_header(line, before, thread):
+            elif _starts_run_in_header(line, before, thread) or _starts_unknown_header(lines, number, thread):
                 start = number
             elif length := _unindented_attribution(lines, number, thread):
                 start = number + 1 - length
@@ -102,13 +109,24 @@ def _is_history(block: HeaderBlock, thread: ThreadHeaders, *, after_rule: bool) 
     if not thread.is_reply:
         # Outlook writes this for a reply or a forward, and it would have marked the subject of a forward.
         return "[mailto:" in block.sender
-    if block.subject and subjects.topic(block.subject) == subjects.topic(thread.subject):
+    if block.subject and subjects.topic(block.subject) == thread.topic:
         return True
     return thread.names_recipient(block.sender) or (after_rule and not block.subject)
 
 
 def _starts_run_in_header(line: str, before: str, thread: ThreadHeaders) -> bool:
     return thread.is_reply and is_rule(before) and line.count(": ") >= 3 and thread.names_recipient(line[:200])
+
+
+def _starts_unknown_header(lines: list[str], number: int, thread: ThreadHeaders) -> bool:
+    """In a language or layout that has no labels here: lines with our address, a time and the subject."""
+    if not (thread.is_reply and "@" in lines[number] and thread.names_recipient(lines[number][:MAX_MARK_CHARS])):
+        return False
+    block = list(takewhile(bool, lines[number : number + MAX_HEADER_LINES]))
+    if len(block) < 4 or not thread.topic or (number and lines[number - 1] and not is_rule(lines[number - 1])):
+        return False
+    subject_at = (at for at, line in enumerate(block[3:6], 3) if line.rstrip("| ").casefold().endswith(thread.topic))
+    return any(has_time(line) for at in subject_at for line in block[1:at])
 
 
 def _unindented_attribution(lines: list[str], number: int, thread: ThreadHeaders) -> int:
@@ -161,8 +179,9 @@ def _runs(lines: list[str]) -> list[_Run]:
         if quoted and runs:
             own = runs[-1]
             blanks = next((count for count, line in enumerate(reversed(own.lines)) if line), 0)
-            length = attribution_length(own.lines[: len(own.lines) - blanks])
-            own.attribution = length + blanks if length else 0
+            words = own.lines[: len(own.lines) - blanks]
+            if length := attribution_length(words):
+                own.attribution = length + blanks + any(map(is_rule, words[-length - 1 : -length]))
         runs.append(_Run(quoted, run))
     return runs
 

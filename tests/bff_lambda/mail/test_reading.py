@@ -76,6 +76,11 @@ def test_a_broken_header_does_not_hide_the_next():
         ("ks_c_5601-1987", "cp949", "똠방"),
         ("iso-2022-jp", "iso-2022-jp", "注文"),
         ("windows-874", "cp874", "สวัสดี"),
+        ("x-windows-949", "cp949", "똠방"),
+        ("win-1251", "cp1251", "Привет"),
+        ("x-euc-jp", "euc-jp", "注文"),
+        ("windows-31j", "cp932", "①"),
+        ("iso-8859-8-i", "iso8859-8", "שלום"),
         ("utf-16", "utf-16", "Grüße"),
     ],
 )
