@@ -14,7 +14,7 @@ from support_crew.spreadsheets import inert
 from support_crew.store import reads
 from support_crew.store.table import Table
 from support_crew.tally import Tally
-from support_crew.tickets import Ticket, TicketStatus
+from support_crew.tickets import Channel, Ticket, TicketStatus
 
 Format = Literal["csv", "jsonl"]
 
@@ -25,6 +25,8 @@ class Exported(Record):
     updated_at: datetime
     customer: str
     customer_name: str
+    channel: Channel
+    """How the customer last wrote."""
     subject: str
     category: str | None
     priority: str

@@ -90,6 +90,7 @@ def test_the_export_has_each_ticket_of_the_period_and_no_formula(books):
     assert cells.keys() == lines.keys() and len(lines) == 11
     assert (cells["cannot-help"]["subject"], lines["cannot-help"]["subject"]) == ("'=HYPERLINK(\"x\"), é;' +1", FORMULA)
     assert (cells["solved"]["resolution"], lines["gap-1"]["first_reply_seconds"]) == ("confirmed", 600)
+    assert {row["channel"] for row in cells.values()} == {"chat"}
     with pytest.raises(InvalidError, match="More than 5 tickets"):
         export.opened_in(books.table, DAY, limit=5)
 
