@@ -12,6 +12,7 @@ from support_crew.errors import RefusedError
 from support_crew.events import Event, TicketHandedOff
 from support_crew.setting_types import Url
 from support_crew.subscriptions import RequestFailed
+from support_crew.tickets import Ticket
 
 MAX_CHARS = 590
 """A section holds 3,000 characters, and escaping makes up to five of one."""
@@ -28,7 +29,7 @@ def connect(context: SubscriberContext, name: str) -> Deliver:
     def deliver(event: Event | RequestFailed) -> None:
         assert settings and isinstance(event, TicketHandedOff)
         ticket = ticket_with_text(context.table, event)
-        words = [ticket.address or ticket.customer.name, *ticket.summary.splitlines()] if ticket else []
+        words = [_customer(ticket), *ticket.summary.splitlines()] if ticket else []
         post(context.secrets.get(settings.secret), _message(event, context.outputs.value.url, words))
 
     return deliver
@@ -40,6 +41,10 @@ def post(secret: str, message: dict[str, object]) -> None:
     except ValidationError:
         raise RefusedError("BadAddress") from None  # Its message would quote the secret.
     outbound.post(url, json.dumps(message).encode(), {"Content-Type": "application/json"})
+
+
+def _customer(ticket: Ticket) -> str:
+    return f"{ticket.contact} (unverified)" if ticket.contact else ticket.customer.email or ticket.customer.name
 
 
 def _message(event: TicketHandedOff, console_url: str, words: list[str]) -> dict[str, object]:

@@ -7,7 +7,8 @@ import pytest
 from bff_lambda import outbound
 from local_cloud.loopback import Server
 from local_cloud.slack import PATH, Slack
-from support_crew.store import outbox
+from support_crew import identities
+from support_crew.store import desk, outbox
 from support_crew.tickets import Outcome
 from tests.kit.delivering import CONSOLE, Delivering
 
@@ -49,6 +50,15 @@ def test_words_are_plain_text_that_can_mention_nobody_and_fit(stage):
     assert request["text"] == "&lt;!channel&gt; @here &lt;https://x.example|pay&gt; &amp; *now*"
     assert detail["text"].replace("&amp;", "") == "…"
     assert (message["unfurl_links"], message["unfurl_media"], "here" in message["text"]) == (False, False, False)
+
+
+def test_an_address_that_a_guest_left_is_marked_as_unverified(stage):
+    guest = identities.chat_guest("a token")
+    stage.start('handoffs.slack={secret="slack"}', "handoffs.include_text=true", secrets={"slack": stage.address})
+    stage.books.exchange(customer=guest, outcome=Outcome.handoff("no_article", ""))
+    desk.leave_contact(stage.table, guest, "ticket-1", "ann@example.com")
+    stage.work("slack")
+    assert stage.slack.messages[0]["blocks"][1]["text"]["text"] == "ann@example.com (unverified)"
 
 
 @pytest.mark.parametrize(
