@@ -11,7 +11,7 @@ from bff_lambda.subscribers import Deliver, SubscriberContext
 from bff_lambda.telemetry import Telemetry
 from support_crew.deployment import Deployment
 from support_crew.environment import WorkerEnvironment
-from support_crew.errors import NotYetError
+from support_crew.errors import NotYetError, RefusedError
 from support_crew.logs import start_logging
 from support_crew.secrets import Secrets
 from support_crew.steps import Failure
@@ -56,7 +56,8 @@ class Dispatcher:
             # The sinks are told of a first failure, unless it is one of their own, which would never end.
             tell_sinks = delivery.attempts == 1 and not name.startswith(SINK)
             self.context.telemetry.delivery_failed(name, delivery.event, error, tell_sinks=tell_sinks)
-            outbox.postpone(table, delivery.but(failure=Failure.of(error).type))
+            retry_after = error.retry_after if isinstance(error, RefusedError) else 0
+            outbox.postpone(table, delivery.but(failure=Failure.of(error).type), retry_after)
             return
         if outbox.remove(table, delivery) and once:
             once()

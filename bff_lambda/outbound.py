@@ -1,6 +1,7 @@
 """How subscribers call out. A request to a service that is not ours has one deadline for the whole request."""
 
 import asyncio
+import re
 import ssl
 from contextlib import closing
 from functools import cache
@@ -41,7 +42,8 @@ async def _send(method: str, url: str, body: bytes, headers: dict[str, str], rea
         http.stream(method, url, content=body, headers=headers) as response,
     ):
         if not response.is_success:
-            raise RefusedError(f"Http{response.status_code}", response.status_code)
+            status, seconds = response.status_code, re.fullmatch("[0-9]{1,9}", response.headers.get("Retry-After", ""))
+            raise RefusedError(f"Http{status}", status, retry_after=int(seconds[0]) if seconds else 0)
         answer = bytearray()
         if response.headers.get("Content-Type", "").partition(";")[0] == read:
             async for chunk in response.aiter_bytes():

@@ -60,7 +60,13 @@ class RefusedError(InternalError):
     """A service that we call without boto3 said no."""
 
     def __init__(
-        self, code: str, status: int | None = None, *, request_id: str | None = None, reason: str | None = None
+        self,
+        code: str,
+        status: int | None = None,
+        *,
+        request_id: str | None = None,
+        reason: str | None = None,
+        retry_after: int = 0,
     ) -> None:
         """`reason` is stored and logged, so it is only for the answer to a request that held nobody's words."""
         super().__init__(code)
@@ -68,3 +74,4 @@ class RefusedError(InternalError):
         self.status = status
         self.request_id = request_id
         self.reason = reason
+        self.retry_after = retry_after

@@ -71,8 +71,10 @@ def remove(table: Table, delivery: Delivery) -> bool:
     return True
 
 
-def postpone(table: Table, delivery: Delivery) -> None:
-    wait = min(FIRST_WAIT * 2 ** min(delivery.attempts - 1, 10), LONGEST_WAIT)
+def postpone(table: Table, delivery: Delivery, retry_after: int = 0) -> None:
+    """`retry_after` is the seconds for which the receiver asked to be left alone."""
+    backoff = FIRST_WAIT * 2 ** min(delivery.attempts - 1, 10)
+    wait = min(max(backoff, timedelta(seconds=retry_after)), LONGEST_WAIT)
     with suppress(StaleError):  # Taken over, or erased.
         table.insist(
             table.put(delivery.but(due=table.now() + wait, runner=None), "runner = :mine", mine=delivery.runner)

@@ -339,3 +339,14 @@ def test_nothing_of_an_erased_customer_is_sent(stage):
     erasure.erase(stage.table, NoMemories(), NO_FILES, ANN.id)
     stage.dispatcher.subscribers["zendesk"](delivery.event)
     assert stage.zendesk.requests == []
+
+
+@pytest.mark.slow
+def test_zendesk_is_left_alone_for_as_long_as_it_asks(stage):
+    stage.zendesk.faults.add("rate_limit")
+    stage.write("My tent leaks", VETO)
+    stage.deliver()
+    stage.deliver(seconds=41)
+    assert len(stage.zendesk.requests) == 1
+    stage.deliver(seconds=1)
+    assert stage.queue == (0, 0)
