@@ -85,7 +85,10 @@ class TeamTool:
             needs_approval=plan.needs_approval,
             limit=limit
             and actions.Limit(
-                key=ids.digest(*scope, str(limit.on)), amount=limit.amount, approve_above=limit.approve_above
+                key=ids.digest(*scope, str(limit.on)),
+                address_key=context.email and ids.digest("address", context.email, self.declared.name, str(limit.on)),
+                amount=limit.amount,
+                approve_above=limit.approve_above,
             ),
         )
 

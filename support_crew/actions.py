@@ -27,6 +27,8 @@ class Limit(Record):
     key: str
     amount: Amount
     approve_above: Amount
+    address_key: str | None = None
+    """Like `key`, but for the customer's verified address."""
 
 
 class Proposal(Record):

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from support_crew import identities, ids
-from support_crew.actions import ActionReport, LedgerEntry, Proposal
+from support_crew.actions import ActionReport, LedgerEntry, Limit, Proposal
 from support_crew.errors import NotFoundError
 from support_crew.rules import actions as rules
 from support_crew.rules.change import Change
@@ -59,7 +59,11 @@ def begin(table: Table, turn: Turn, proposal: Proposal, attempt: str) -> LedgerE
     if proposal.address_key:
         writes.append(_take_address(table, proposal.address_key, turn.customer, mine))
     if limit:
-        writes.append(table.add(_total_key(mine), limit.amount, cap=None if approved else limit.approve_above))
+        cap = None if approved else limit.approve_above
+        own, *shared = _total_keys(mine, limit)
+        writes.append(table.add(own, limit.amount, cap=cap))
+        # Without mail, an address is nobody's identity. It is added up all the same, for when mail is switched on.
+        writes += [table.add(key, limit.amount, cap=cap if table.settings.email.address else None) for key in shared]
     for _ in attempts():
         try:
             table.insist(*writes)
@@ -141,7 +145,7 @@ def change_entry(table: Table, stored: LedgerEntry, entry: LedgerEntry) -> list[
     """A failed action frees its key and its share of the limit."""
     writes = [table.put(entry, "attempt = :attempt AND #state = :was", attempt=stored.attempt, was=stored.state)]
     if entry.limit and (sign := (stored.state == "failed") - (entry.state == "failed")):
-        writes.append(table.add(_total_key(entry), sign * entry.limit.amount))
+        writes += [table.add(key, sign * entry.limit.amount) for key in _total_keys(entry, entry.limit)]
     return writes
 
 
@@ -177,5 +181,7 @@ def _entry_key(customer: str, key: str) -> rows.Key:
     return rows.customer_row_key(ids.customer_key(customer), "ACTION", key)
 
 
-def _total_key(entry: LedgerEntry) -> rows.Key:
-    return rows.customer_row_key(entry.customer_key, "TOTAL", entry.limit.key if entry.limit else "")
+def _total_keys(entry: LedgerEntry, limit: Limit) -> list[rows.Key]:
+    """The customer's, and their address's, which their mail and their sign-in share."""
+    own = rows.customer_row_key(entry.customer_key, "TOTAL", limit.key)
+    return [own, rows.Key(f"ADDRESS#{limit.address_key}", "TOTAL")] if limit.address_key else [own]
