@@ -35,9 +35,10 @@ async def _services(request: Request) -> Services:
 
 
 ServicesDep = Annotated[Services, Depends(_services)]
+Token = Annotated[str | None, Depends(_token)]
 
 
-def _user(services: ServicesDep, token: Annotated[str | None, Depends(_token)]) -> User:
+def _user(services: ServicesDep, token: Token) -> User:
     if token and token.startswith(guests.TOKEN_PREFIX):
         return guests.user(services.table, token)
     return services.verifier.user(token)

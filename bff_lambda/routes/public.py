@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Query
 
-from bff_lambda.routes.inputs import Caller, Language, ServicesDep
+from bff_lambda.routes.inputs import Caller, Language, ServicesDep, Token
 from support_crew import attachments
-from support_crew.errors import ForbiddenError
+from support_crew.errors import ForbiddenError, UnauthorizedError
 from support_crew.record import Record
 from support_crew.store import guests
 from support_crew.tickets import MAX_MESSAGE_CHARS, User
@@ -94,6 +94,15 @@ def admit_guest(
     if not services.deployment.settings.guests.enabled:
         raise ForbiddenError("This service takes no guests. Sign in.")
     return GuestToken(token=guests.admit(services.table, network_of(viewer)))
+
+
+@router.post("/guests/forget")
+def forget_guest(services: ServicesDep, token: Token) -> dict[str, bool]:
+    """Revokes the guest token that it is sent with. Staff keep the guest's tickets."""
+    if not (token and token.startswith(guests.TOKEN_PREFIX)):
+        raise UnauthorizedError("Send a guest's token in the X-Crew-Token header.")
+    guests.revoke(services.table, token)
+    return {"forgotten": True}
 
 
 @router.get("/me")

@@ -1,16 +1,19 @@
 """Guests' tokens. Each is random, and the table holds only a hash of it, for as long as it keeps a ticket."""
 
 import secrets
+from contextlib import suppress
+from datetime import datetime, timedelta
 
 from support_crew import identities, ids
 from support_crew.errors import UnauthorizedError
 from support_crew.store import budgets, rows
 from support_crew.store.schema import EXPIRY_ATTRIBUTE
-from support_crew.store.table import Table
+from support_crew.store.table import StaleError, Table
 from support_crew.tickets import User
 
 TOKEN_PREFIX = "guest_"
 RENEW_SECONDS = 24 * 60 * 60
+CLOCK_SKEW = timedelta(minutes=5)
 
 
 def admit(table: Table, network: str) -> str:
@@ -19,7 +22,7 @@ def admit(table: Table, network: str) -> str:
     refusal = "Too many new conversations have been started from your network. Try again later, or sign in."
     budgets.count_now(table, rows.Key(f"NETWORK#{ids.digest(network, hour)}", "GUESTS"), limit, refusal)
     token = TOKEN_PREFIX + secrets.token_urlsafe(32)
-    _keep(table, identities.chat_guest(token))
+    table.insist(table.put(rows.bare_row(_key(identities.chat_guest(token)), table.now() + table.retention)))
     return token
 
 
@@ -28,12 +31,19 @@ def user(table: Table, token: str) -> User:
     if not table.settings.guests.enabled or (row := table.get_rows([_key(guest)]).get(_key(guest))) is None:
         raise UnauthorizedError("This guest token has expired, or was never given out.")
     if (table.now() + table.retention).timestamp() - int(row[EXPIRY_ATTRIBUTE]) > RENEW_SECONDS:
-        _keep(table, guest)
+        _set_expiry(table, guest, table.now() + table.retention)
     return guest
 
 
-def _keep(table: Table, guest: User) -> None:
-    table.insist(table.put(rows.bare_row(_key(guest), table.now() + table.retention)))
+def revoke(table: Table, token: str) -> None:
+    _set_expiry(table, identities.chat_guest(token), table.now() - CLOCK_SKEW)
+
+
+def _set_expiry(table: Table, guest: User, expires: datetime) -> None:
+    """Of a token that is still good, so that a renewal cannot bring back one that has just been revoked."""
+    with suppress(StaleError):
+        now = int(table.now().timestamp())
+        table.insist(table.put(rows.bare_row(_key(guest), expires), f"{EXPIRY_ATTRIBUTE} > :now", now=now))
 
 
 def _key(guest: User) -> rows.Key:

@@ -20,6 +20,8 @@ def test_a_guest_chats_and_finds_the_conversation_again_which_nobody_else_can(ru
     assert Client(run.url, guest.token + "x").get("/api/me").status_code == 401
     posing = Client(run.url, run.token("customer", sub=guest.get("/api/me").json()["id"]))
     assert posing.get("/api/tickets").status_code == 401
+    assert [guest.post("/api/guests/forget").status_code for _ in range(2)] == [200, 200]
+    assert guest.get(f"/api/tickets/{ticket['id']}").status_code == 401
 
 
 def test_a_guest_gets_no_account_tool_no_action_and_no_memory_whatever_the_model_tries(run):

@@ -62,7 +62,9 @@ def test_one_tag_gives_a_guest_a_chat_that_two_tabs_share_and_either_can_forget(
     eventually(lambda: "4321" in stored_by(other))
 
     button(chat, "Forget this chat").click()
-    button(chat, "Forget them").click()
+    with page.expect_response("**/api/guests/forget") as revoked:
+        button(chat, "Forget them").click()
+    assert revoked.value.status == 200
     for tab, frame in [(page, chat), (other, other_chat)]:
         expect(frame.get_by_text("How can we help?")).to_be_visible()
         expect(frame.locator(".ticket-links a")).to_have_count(0)

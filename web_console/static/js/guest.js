@@ -9,6 +9,7 @@ import { say } from "./words.js";
 /** No signed-in user's id starts like this. It names the guest in the browser's storage, with or without a token. */
 const ID = "guest:";
 const TAIL_CHARS = 8;
+const SHA256_OF_NOTHING = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
 export class Guest {
   user = { id: ID, guest: true };
@@ -38,7 +39,10 @@ export class Guest {
     return new GuestApi({ get, lost() {} });
   }
 
+  /** The token is revoked by a request that outlives the page, so that the browser forgets without waiting for it. */
   forget() {
+    const headers = { "X-Crew-Token": this.#saved.read(), "x-amz-content-sha256": SHA256_OF_NOTHING };
+    fetch("/api/guests/forget", { method: "POST", headers, keepalive: true }).catch(() => {});
     this.#saved.write(null);
     forgetRead(this.user);
     this.#forgotten();
