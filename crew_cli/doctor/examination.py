@@ -54,7 +54,7 @@ def of_local_run(running: RunningStage, with_turn: bool, wait: int) -> Iterator[
     yield Finding("account", "skip", "A local run uses no AWS account. Leave out --local to check one.")
     yield Finding("stage", "ok", f"Running at {running.outputs.url}/")
     yield examine("worker", deliveries.worker, running, _table(running), wait)
-    yield from helpdesks.of_handoffs(running.deployment.settings.handoffs, running.session)
+    yield from helpdesks.of_local_run(running.deployment.settings.handoffs, running.session)
     if with_turn:
         table = _table(running)
         trial = Trial(running, table, running.ready["tokens"]["customer2"])

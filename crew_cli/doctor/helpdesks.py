@@ -7,6 +7,7 @@ import boto3
 from bff_lambda.subscribers import slack as slack_webhook
 from bff_lambda.zendesk.api import ZendeskApi
 from crew_cli.doctor.findings import CheckError, Finding, examine
+from local_cloud.aws import secret_name
 from support_crew import ids
 from support_crew.errors import RefusedError
 from support_crew.helpdesk_settings import Slack, Zendesk
@@ -22,6 +23,16 @@ def of_handoffs(handoffs: Handoffs, session: boto3.Session) -> Iterator[Finding]
         yield examine("zendesk", zendesk, handoffs.zendesk, Secrets(session))
     if handoffs.slack:
         yield examine("slack", slack, handoffs.slack, Secrets(session))
+
+
+def of_local_run(handoffs: Handoffs, session: boto3.Session) -> Iterator[Finding]:
+    """A local run stores no secret for a service that it leaves out."""
+    stored = set(session.client("secretsmanager").get_paginator("list_secrets").paginate().search("SecretList[].Name"))
+    for name, service in (("zendesk", handoffs.zendesk), ("slack", handoffs.slack)):
+        if service and secret_name(service.secret) not in stored:
+            yield Finding(name, "skip", "The local run leaves it out. To check it, start the run with --reach-out.")
+            handoffs = handoffs.model_copy(update={name: None})
+    yield from of_handoffs(handoffs, session)
 
 
 def zendesk(settings: Zendesk, secrets: Secrets) -> str:

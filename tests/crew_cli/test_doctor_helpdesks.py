@@ -1,5 +1,7 @@
 """`doctor`'s checks of Zendesk and Slack, against their stand-ins."""
 
+import re
+
 import pytest
 
 from bff_lambda import outbound
@@ -9,6 +11,7 @@ from local_cloud.loopback import Server
 from local_cloud.slack import PATH, Slack
 from local_cloud.zendesk import Zendesk
 from support_crew import helpdesk_settings
+from tests.kit.commands import on
 
 
 def examined(stand_in, fault, check, monkeypatch):
@@ -60,3 +63,24 @@ def test_slack_is_checked_without_posting_or_showing_its_address(monkeypatch, pa
     finding = examined(slack := Slack(), fault, check, monkeypatch)
     assert (finding.status, detail in finding.detail, slack.messages) == (status, True, [])
     assert path not in repr(finding)
+
+
+@pytest.mark.slow
+def test_the_command_checks_both_unless_the_local_run_leaves_them_out(run, tmp_path):
+    def statuses():
+        shown = on(run, "doctor", "--no-turn", project=tmp_path).stdout
+        return [re.search(rf"(\w+) +{name} ", shown)[1].lower() for name in ("zendesk", "slack")]
+
+    zendesk, slack = Zendesk("crew", "right"), Slack()
+    slack.faults.add("archived")
+    with Server() as server:
+        server.serve(lambda request: (slack if request.path == PATH else zendesk)(request))
+        (tmp_path / "crew.toml").write_text(
+            f'name = "{run.project.settings.name}"\ncompany.name = "Shop"\ncategories.all.description = "All"\n'
+            f'handoffs.zendesk = {{url = "{server.url}", client_id = "crew", secret = "zendesk"}}\n'
+            'handoffs.slack.secret = "slack"'
+        )
+        assert statuses() == ["skip", "skip"]
+        for name, secret in (("zendesk", "right"), ("slack", server.url + PATH)):
+            run.session.client("secretsmanager").create_secret(Name=name, SecretString=secret)
+        assert statuses() == ["ok", "fail"]
