@@ -44,7 +44,8 @@ def post(secret: str, message: dict[str, object]) -> None:
 
 
 def _customer(ticket: Ticket) -> str:
-    return f"{ticket.contact} (unverified)" if ticket.contact else ticket.customer.email or ticket.customer.name
+    name = ticket.address or ticket.customer.name
+    return f"{name} (unverified)" if "@" in name and name != ticket.customer.email else name
 
 
 def _message(event: TicketHandedOff, console_url: str, words: list[str]) -> dict[str, object]:
