@@ -2,13 +2,15 @@
 
 import hashlib
 import io
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from support_crew.attachments import IMAGE_SIDE, MAX_NAME_CHARS, Attachment
 from support_crew.masking import mask_cards
+from support_crew.store import loose_files
 from support_crew.store.files import Files, file_key
+from support_crew.store.table import Table
 
 MAX_PIXELS = 50_000_000
 """A small file can unpack to any size. A larger image is kept, but only as a download."""
@@ -20,12 +22,16 @@ class Prepared(NamedTuple):
     image: bytes | None
 
 
+def content_id(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
 def describe(name: str, data: bytes) -> Attachment:
     """Without characters that do not print, one of which can show `txt.exe` as `exe.txt`."""
     path = PurePosixPath("".join(filter(str.isprintable, name)).replace("\\", "/"))
     ending = path.suffix[:10]
     stem = mask_cards(path.stem[: 2 * MAX_NAME_CHARS])[: MAX_NAME_CHARS - len(ending)]
-    return Attachment(id=hashlib.sha256(data).hexdigest()[:32], name=stem + ending, size=len(data))
+    return Attachment(id=content_id(data), name=stem + ending, size=len(data))
 
 
 def prepare(name: str, data: bytes) -> Prepared:
@@ -33,7 +39,9 @@ def prepare(name: str, data: bytes) -> Prepared:
     return Prepared(describe(name, data).but(image=image is not None), data, image)
 
 
-def keep(files: Files, customer: str, ticket: str, prepared: Iterable[Prepared]) -> None:
+def keep(table: Table, files: Files, customer: str, ticket: str, prepared: Sequence[Prepared]) -> None:
+    if prepared:
+        loose_files.note_folder(table, customer, ticket)
     for attachment, data, image in prepared:
         files.write(file_key(customer, ticket, attachment), data)
         if image:

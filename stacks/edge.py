@@ -22,7 +22,7 @@ from support_crew.edge import files_origin
 from support_crew.environment import BffEnvironment, CallerEnvironment, Environment, WorkerEnvironment
 from support_crew.mail_setup import MailSetup
 from support_crew.store import schema
-from support_crew.store.files import KEPT, UPLOADS
+from support_crew.store.files import KEPT, MAIL, UPLOADS
 from support_crew.store.schema import DUE, LIST, OWNER
 
 WEB_ADAPTER = "753240598075:layer:LambdaAdapterLayerArm64:30"  # Published by AWS Labs.
@@ -154,7 +154,7 @@ class EdgeStack(StageStack):
         )
         erasable = [f"{KEPT}*", f"{UPLOADS}*"]
         role.allow("s3", ["ListBucket"], [data.bucket_arn], when={"StringLike": {"s3:prefix": erasable}})
-        role.allow_objects(data.bucket_arn, ["DeleteObject"], *erasable)
+        role.allow_objects(data.bucket_arn, ["DeleteObject"], *erasable, *([f"{MAIL}*"] if self.mail else []))
         # The next run is a failed one's retry.
         sweeper.configure_async_invoke(retry_attempts=0, max_event_age=cdk.Duration.minutes(1))
         events.Rule(

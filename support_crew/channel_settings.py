@@ -34,6 +34,7 @@ class Email(Section):
     hosted_zone_id: HostedZoneId | None = None
     actions: Literal["approve", "live"] = "approve"
     replies_per_day: int = Field(default=10, ge=1)
+    unverified_per_day: int = Field(default=100, ge=0)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

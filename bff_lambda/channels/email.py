@@ -3,6 +3,8 @@
 import json
 import os
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import cache, partial
 from typing import Any, Self
 
@@ -10,7 +12,10 @@ import boto3
 
 from bff_lambda import uploads
 from bff_lambda.mail import incoming, references
+from bff_lambda.mail.answers import with_answers
+from bff_lambda.mail.letters import letter_of
 from bff_lambda.mail.reading import Mail, read
+from bff_lambda.mail.writing import plain_text
 from bff_lambda.telemetry import Telemetry
 from support_crew import identities, ids
 from support_crew.deployment import Deployment
@@ -19,11 +24,11 @@ from support_crew.errors import NotFoundError
 from support_crew.events import MailFailure
 from support_crew.logs import start_logging
 from support_crew.metrics import MailOutcome
-from support_crew.store import arrivals, rows
+from support_crew.store import arrivals, loose_files, rows
 from support_crew.store import mail as sent_mail
 from support_crew.store.files import Files
 from support_crew.store.table import Table
-from support_crew.tickets import MAX_MESSAGE_CHARS, MAX_MESSAGES, Outcome, Ticket
+from support_crew.tickets import MAX_MESSAGE_CHARS, MAX_MESSAGES, Message, Outcome, Ticket
 
 SETUP_TEST = "AMAZON_SES_SETUP_NOTIFICATION"
 FAILURES: dict[str, MailFailure] = {"Bounce": "bounced", "Complaint": "complaint", "Reject": "refused"}
@@ -56,7 +61,7 @@ class Mailroom:
             notification = json.loads(body) if body.startswith("{") else {}  # SES tests a new topic with plain text.
             cause = FAILURES.get(notification.get("eventType", ""))
             if notification.get("notificationType") == "Received" and notification["mail"]["messageId"] != SETUP_TEST:
-                self._receive(notification["mail"]["messageId"], notification["receipt"])
+                self._receive(notification["receipt"])
             elif cause and "ticket" in (tags := notification["mail"]["tags"]):
                 self._fail(tags["ticket"][0], int(tags["message"][0]), cause)
         except Exception as error:
@@ -64,20 +69,22 @@ class Mailroom:
             return False
         return True
 
-    def _receive(self, ses_id: str, receipt: Json) -> None:
+    def _receive(self, receipt: Json) -> None:
         """A mail that is set aside stays in the bucket until it expires, in case a person wrote it after all."""
         key = receipt["action"]["objectKey"]
         if (raw := self._files.read(key)) is None:  # This notification has come before.
             return
-        outcome = self._sort(raw, ses_id, receipt)
+        mail = read(raw)
+        outcome = self._sort(mail, receipt)
         if outcome in ("accepted", "report"):
             self._files.delete(key)
+        elif mail.sender:
+            loose_files.note_set_aside(self._table, mail.sender, key)
         self._telemetry.mail_received(outcome, key)
 
-    def _sort(self, raw: bytes, ses_id: str, receipt: Json) -> MailOutcome:
+    def _sort(self, mail: Mail, receipt: Json) -> MailOutcome:
         if _verdict(receipt, "virus") == "FAIL":
             return "virus"
-        mail = read(raw)
         if mail.report and (ours := self._referred_to(receipt, *mail.report.about)):
             if mail.report.kind in ("bounced", "complaint"):
                 self._fail(*ours[0], mail.report.kind)
@@ -88,36 +95,49 @@ class Mailroom:
             return "robot"
         if mail.sender is None:
             return "no_sender"
-        self._accept(mail, mail.sender, ses_id, receipt)
+        self._accept(mail, mail.sender, receipt)
         return "accepted"
 
-    def _accept(self, mail: Mail, sender: str, ses_id: str, receipt: Json) -> None:
-        verified = _verdict(receipt, "dmarc") == "PASS"
+    def _accept(self, mail: Mail, sender: str, receipt: Json) -> None:
+        table, verified = self._table, _verdict(receipt, "dmarc") == "PASS"
+        arrival_ids = _arrival_ids(mail, receipt)
+        ours = self._referred_to(receipt, *mail.recipients, *reversed(mail.references))
+        ticket, answered = self._continued(sender, ours, arrival_ids, verified=verified)
+        if any(arrivals.has_arrived(table, ticket.id if ticket else f"mail-{each}", each) for each in arrival_ids[1:]):
+            return
+        if ticket and (quoted := table.get(Message, rows.message_key(ticket.id, answered))):
+            written = plain_text(letter_of(table.settings, ticket, quoted, reference=""))
+            mail = replace(mail, text=with_answers(mail, written))
         message, files = incoming.of(mail)
-        # A sender's server that missed SES's answer sends the mail again, and SES gives that another id.
-        parts = (sender, str(verified), mail.message_id or mail.date or ses_id, mail.subject, mail.whole_text)
-        arrival_id = ids.digest(*parts, *(file.id for file in message.attachments))[:32]
-        ticket = self._continued(mail, receipt, arrival_id, verified=verified)
         customer = ticket.customer if ticket else identities.mail_sender(sender, verified=verified)
+        # A robot may answer each of our mails from a new address, with or without a plus.
+        mailbox = sender.rpartition("@")[2] if ours and not ticket else references.without_label(sender)
         arrival = arrivals.Arrival(
-            id=arrival_id,
+            id=arrival_ids[0],
             customer=customer,
-            ticket=ticket.id if ticket else f"mail-{arrival_id}",
+            ticket=ticket.id if ticket else f"mail-{arrival_ids[0]}",
             message=message,
             handoff=_needs_a_person(mail, message.text, receipt),
             contact=sender if customer.guest else None,
+            counted_as=identities.mail_sender(mailbox, verified=verified).id,
         )
-        arrivals.arrive(self._table, arrival, partial(uploads.keep, self._files, customer.id, arrival.ticket, files))
+        arrivals.arrive(table, arrival, partial(uploads.keep, table, self._files, customer.id, arrival.ticket, files))
 
-    def _continued(self, mail: Mail, receipt: Json, arrival_id: str, *, verified: bool) -> Ticket | None:
-        """A reference can be forwarded and a From forged, so it takes both, and DMARC too unless it is a guest's."""
-        for ticket_id, _ in self._referred_to(receipt, *mail.recipients, *reversed(mail.references)):
+    def _continued(
+        self, sender: str, ours: list[tuple[str, int]], arrival_ids: list[str], *, verified: bool
+    ) -> tuple[Ticket | None, int]:
+        """The ticket, and the number of the message that the mail answers.
+
+        A reference can be forwarded and a From forged, so it takes both, and DMARC too unless the ticket is a guest's.
+        """
+        for ticket_id, number in ours:
             ticket = self._table.get(Ticket, rows.ticket_key(ticket_id))
-            if not (ticket and ticket.address == mail.sender and (verified or ticket.customer.guest)):
+            if not (ticket and ticket.address == sender and (verified or ticket.customer.guest)):
                 continue
-            if ticket.messages < MAX_MESSAGES or arrivals.has_arrived(self._table, ticket_id, arrival_id):
-                return ticket
-        return None
+            repeated = (arrivals.has_arrived(self._table, ticket_id, each) for each in arrival_ids)
+            if ticket.messages < MAX_MESSAGES or any(repeated):
+                return ticket, number
+        return None, 0
 
     def _referred_to(self, receipt: Json, *named: str) -> list[tuple[str, int]]:
         """The tickets and numbers of our mails."""
@@ -132,6 +152,22 @@ class Mailroom:
 
 def _verdict(receipt: Json, check: str) -> str:
     return str(receipt.get(f"{check}Verdict", {}).get("status"))
+
+
+def _arrival_ids(mail: Mail, receipt: Json) -> list[str]:
+    """Its id, and any under which it may have come before. A sender's server that missed SES's answer sends it again.
+
+    One with neither Message-ID nor Date is known by its content for a day or two. Later, the same words are news.
+    """
+    if stamp := mail.message_id or mail.date:
+        stamps = [stamp]
+    else:
+        day = datetime.fromisoformat(receipt["timestamp"]).date()
+        stamps = [f"{day - timedelta(days)} {mail.references} {mail.recipients}" for days in (0, 1)]
+    verified, files = _verdict(receipt, "dmarc") == "PASS", [uploads.content_id(file.data) for file in mail.files]
+    return [
+        ids.digest(str(mail.sender), str(verified), each, mail.subject, mail.whole_text, *files)[:32] for each in stamps
+    ]
 
 
 def _needs_a_person(mail: Mail, text: str, receipt: Json) -> Outcome | None:

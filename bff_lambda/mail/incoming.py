@@ -1,6 +1,7 @@
 """Fits a mail into a message. What is too long for the table goes with it as a file, so nothing is cut unseen."""
 
 from bff_lambda import uploads
+from bff_lambda.mail import subjects
 from bff_lambda.mail.reading import Mail
 from support_crew import attachments, languages
 from support_crew.attachments import Attachment
@@ -31,8 +32,9 @@ def of(mail: Mail) -> tuple[Incoming, list[uploads.Prepared]]:
         message_id=mail.message_id if len(mail.message_id or "") <= MAX_HEADER_CHARS else None,
         references=(*references[:1], *references[1:][-MAX_REFERENCES:]),  # The first names the thread.
     )
+    asks = "" if subjects.is_reply(subject) else thread.subject  # A reply's subject has been answered already.
     message = Incoming(
-        text=text or thread.subject or ", ".join(file.name for file in named) or "(no text)",
+        text=text or asks or ", ".join(file.name for file in named) or "(no text)",
         channel="email",
         attachments=tuple(named),
         language=languages.tag(mail.language),

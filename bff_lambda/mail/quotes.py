@@ -73,7 +73,7 @@ def new_text(text: str, thread: ThreadHeaders) -> str:
     lines = [piece for line in text.split("\n") for piece in unjoined(line)]
     end, keep_rest = _end_of_own_text(lines, thread)
     kept = _without_quotations(lines[:end], thread) + (lines[end:] if keep_rest else [])
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip() or text
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()
 
 
 def _end_of_own_text(lines: list[str], thread: ThreadHeaders) -> tuple[int, bool]:

@@ -11,8 +11,6 @@ from bff_lambda.mail.quotes import ThreadHeaders, new_text
 from bff_lambda.mail.reports import Report, report_of
 from bff_lambda.mail.robots import Robot, robot_of
 
-__all__ = ["File", "Mail", "Report", "Robot", "read"]
-
 MAX_REFERENCES = 200
 MAX_RECIPIENTS = 200
 MAX_FORWARDS_READ = 10
@@ -36,6 +34,8 @@ class Mail:
     recipients: tuple[str, ...]
     text: str
     """Without quoted history, but with a forwarded mail and with the quoted lines that an inline reply answers."""
+    only_history: bool
+    """Nothing in it looks new, so `text` is all of it."""
     whole_text: str
     files: tuple[File, ...]
     language: str | None
@@ -58,6 +58,7 @@ def read(raw: bytes) -> Mail:
     recipients = _recipients(message)
     robot = robot_of(message, subject, sender, content.text)
     forwards = [] if robot == "report" else _forwards(content)
+    new = new_text(content.text, ThreadHeaders(subject, bool(references), recipients))
     language = _LANGUAGE.match(message.first("Content-Language"))
     return Mail(
         sender=sender,
@@ -67,9 +68,8 @@ def read(raw: bytes) -> Mail:
         date=message.first("Date"),
         references=references,
         recipients=recipients,
-        text="\n\n".join(
-            [new_text(content.text, ThreadHeaders(subject, bool(references), recipients)), *forwards]
-        ).strip(),
+        text="\n\n".join([new or content.text, *forwards]).strip(),
+        only_history=not (new or forwards),
         whole_text="\n\n".join([content.text, *forwards]).strip(),
         files=tuple(content.files),
         language=language[0] if language else None,

@@ -22,9 +22,13 @@ def as_message_id(reference: str, address: str) -> str:
     return f"<{reference}@{address.partition('@')[2]}>"
 
 
+def without_label(address: str) -> str:
+    local, _, domain = address.lower().rpartition("@")
+    return f"{local.partition('+')[0]}@{domain}"
+
+
 def is_ours(named: str, address: str) -> bool:
-    local, _, domain = named.lower().rpartition("@")
-    return f"{local.partition('+')[0]}@{domain}" == address
+    return without_label(named) == address
 
 
 def among(named: Iterable[str], address: str) -> list[str]:

@@ -12,10 +12,7 @@ from html import escape
 from bff_lambda.mail.addresses import message_ids_in, sendable
 from bff_lambda.mail.characters import one_line, printable
 from bff_lambda.mail.rendering import as_html, as_text, is_link
-from bff_lambda.mail.subjects import reply_subject
 from support_crew.errors import InvalidError
-
-__all__ = ["Letter", "reply_subject", "write"]
 
 MAX_SUBJECT_CHARS = 250
 MAX_NAME_CHARS = 64
@@ -58,7 +55,7 @@ def write(letter: Letter) -> bytes:
     for name, value in _headers(letter).items():
         if value:
             message.set_raw(name, value)
-    message.set_content(_plain(letter), cte="quoted-printable")
+    message.set_content(plain_text(letter), cte="quoted-printable")
     message.add_alternative(_html(letter), subtype="html", cte="quoted-printable")
     # Making it multipart moves each Content- header to the first part.
     if language := _language(letter):
@@ -120,7 +117,7 @@ def _sources(letter: Letter) -> list[tuple[str, str]]:
     return [(one_line(title), one_line(url) if url and is_link(url) else "") for title, url in letter.sources]
 
 
-def _plain(letter: Letter) -> str:
+def plain_text(letter: Letter) -> str:
     sections = [as_text(printable(letter.markdown))]
     sources = [f"{title}: {url}" if url else title for title, url in _sources(letter)]
     for heading, items in ((letter.receipts_heading, letter.receipts), (letter.sources_heading, sources)):

@@ -86,7 +86,7 @@ async def send_message(
     """Starts a turn and streams it. The first turn creates the ticket; the same turn again attaches or replays."""
     files = await asyncio.to_thread(collect, services, user, body.attachments) if body.attachments else []
     message = Incoming(text=body.message, attachments=tuple(each.attachment for each in files), language=body.language)
-    keep = partial(uploads.keep, services.files, user.id, ticket, files)
+    keep = partial(uploads.keep, services.table, services.files, user.id, ticket, files)
     accept = partial(
         turns.accept,
         services.table,

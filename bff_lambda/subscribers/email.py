@@ -9,17 +9,15 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ConnectTimeoutError, EndpointConnectionError
 
 from bff_lambda.mail import references
-from bff_lambda.mail.writing import Letter, reply_subject, write
+from bff_lambda.mail.letters import letter_of
+from bff_lambda.mail.writing import write
 from bff_lambda.subscribers import Deliver, SubscriberContext
-from support_crew import ids
 from support_crew.errors import InvalidError, NotFoundError
 from support_crew.events import Event, MailFailure, MessageAdded
 from support_crew.rules.mailing import may_still_go
-from support_crew.settings import Settings
 from support_crew.store import mail, reads, rows
 from support_crew.subscriptions import RequestFailed
 from support_crew.tickets import Message, Ticket
-from support_crew.words import filled, words_for
 
 UNREAD_FOR = timedelta(seconds=10)
 """An open chat asks for new messages more often than this."""
@@ -51,7 +49,7 @@ class Mailer:
 
     def _send(self, ticket: Ticket, message: Message) -> None:
         table, reference = self._table, references.new()
-        letter = _letter(table.settings, ticket, message, reference)
+        letter = letter_of(table.settings, ticket, message, reference)
         try:
             raw = write(letter)
         except InvalidError:  # The address cannot be written in a header.
@@ -83,34 +81,6 @@ class Mailer:
 
 def connect(context: SubscriberContext, name: str) -> Deliver:
     return Mailer(context).deliver
-
-
-def _letter(settings: Settings, ticket: Ticket, message: Message, reference: str) -> Letter:
-    """A chat's own words are not its subject, as a guest chooses both those and the address."""
-    address, company, thread = settings.email.address or "", settings.company.name, ticket.thread
-    words = words_for(settings, ticket.language)
-    said = {name: filled(text, company=company) for name, text in words.mail.items()}
-    answered = thread.message_id if thread else None
-    root = references.as_message_id(ids.digest("thread", ticket.id)[:32], address)  # It keeps a chat's mails together.
-    earlier = thread.references if thread else [root]
-    return Letter(
-        sender=address,
-        sender_name=company,
-        to=ticket.address or "",
-        reply_to=references.reply_address(reference, address),
-        subject=reply_subject(thread.subject) if thread and thread.subject else said["subject"],
-        in_reply_to=answered,
-        references=(*earlier, references.as_message_id(reference, address), *filter(None, [answered])),
-        markdown=message.text,
-        receipts=tuple(receipt.text for receipt in message.receipts),
-        sources=tuple((citation.title, citation.url) for citation in message.citations),
-        receipts_heading=said["receipts"],
-        sources_heading=said["sources"],
-        footer=said["by_crew" if message.role == "crew" else "by_staff"],
-        language=ticket.language or words.language,
-        automatic=message.role != "staff",
-        at=message.at,
-    )
 
 
 def _answer(error: Exception) -> dict[str, Any]:

@@ -14,6 +14,9 @@ from support_crew.store.commit import apply
 from support_crew.store.table import Table, Write, tally
 from support_crew.tickets import Incoming, Outcome, Turn, User
 
+LOOPING = "This sender has written more than {} mails today (email.replies_per_day), as a robot would."
+MAYBE_FORGED = "More than {} new mails have failed DMARC today (email.unverified_per_day), and From may be forged."
+
 
 class Arrival(NamedTuple):
     id: str
@@ -24,6 +27,8 @@ class Arrival(NamedTuple):
     handoff: Outcome | None = None
     """Why it goes straight to a person."""
     contact: str | None = None
+    counted_as: str | None = None
+    """Whose daily mails it counts towards, if not its customer's."""
 
 
 def arrive(table: Table, arrival: Arrival, keep_files: Callable[[], object] = lambda: None) -> int:
@@ -34,24 +39,18 @@ def arrive(table: Table, arrival: Arrival, keep_files: Callable[[], object] = la
     def decide(also: list[Write]) -> Change:
         nonlocal number
         now, handoff = table.now(), arrival.handoff
-        mails = budgets.day_key(customer.id, "MAILS", now.date())
-        keys = [used_id, mails, budgets.message_count_key(customer.id, now)]
+        keys = [used_id, budgets.message_count_key(customer.id, now)]
         change, found = turns.begin(table, customer, arrival.ticket, incoming, now, keys)
         # The rows are not read at one instant, so the ticket may have the message while its marker was not there yet.
         if change.before and (earlier := found.get(used_id) or table.get_rows([used_id]).get(used_id)):
-            if earlier["content"] != content:
+            if earlier["content"] != content and incoming.channel != "email":  # A mail's id is made from its content.
                 raise ConflictError("This id was already used for a different message. Choose a new id.")
             number = int(earlier["number"])
             return change
-        if incoming.channel == "email":  # A mail cannot be told to wait, so its limit only stops the answers.
-            also.append(table.add(mails, 1, expires=budgets.expiry(now.date())))
-            if tally(found, mails) >= (limit := table.settings.email.replies_per_day):
-                detail = (
-                    f"This address has written more than {limit} mails today (email.replies_per_day), as a robot would."
-                )
-                handoff = Outcome.handoff("mail", joined(detail, handoff.detail if handoff else "")).but(quiet=True)
-        else:
+        if incoming.channel != "email":
             also.append(budgets.count_message(table, found, customer.id, now))
+        elif limit := _count_mail(table, change, arrival.counted_as or customer.id, also):
+            handoff = Outcome.handoff("mail", joined(limit, handoff.detail if handoff else "")).but(quiet=True)
         if arrival.contact:
             change.update(contact=arrival.contact)
         number = rules.arrive(change, incoming, handoff).number
@@ -61,6 +60,20 @@ def arrive(table: Table, arrival: Arrival, keep_files: Callable[[], object] = la
 
     apply(table, decide)
     return number
+
+
+def _count_mail(table: Table, change: Change, sender: str, also: list[Write]) -> str:
+    """Says which limit it is past, if any. A mail cannot be told to wait, so a limit only stops the answers."""
+    email, day = table.settings.email, change.now.date()
+    limits = [(budgets.day_key(sender, "MAILS", day), email.replies_per_day, LOOPING)]
+    if change.ticket.customer.guest and change.before is None:  # Whoever continues a ticket has had a mail of ours.
+        limits.append((rows.Key(f"UNVERIFIED#{day}", "MAILS"), email.unverified_per_day, MAYBE_FORGED))
+    counted = table.get_rows([key for key, _, _ in limits])
+    for key, limit, detail in limits:
+        if tally(counted, key) >= limit:
+            return detail.format(limit)
+        also.append(table.add(key, 1, cap=limit, expires=budgets.expiry(day)))
+    return ""
 
 
 def has_arrived(table: Table, ticket_id: str, arrival_id: str) -> bool:

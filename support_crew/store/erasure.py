@@ -12,7 +12,7 @@ from support_crew.memory import Memory
 from support_crew.record import Record
 from support_crew.rules.change import Change
 from support_crew.rules.turns import close_turn
-from support_crew.store import rows
+from support_crew.store import loose_files, rows
 from support_crew.store.commit import commit
 from support_crew.store.files import Files
 from support_crew.store.retention import delete_rows
@@ -53,13 +53,31 @@ def erase(table: Table, memory: Memory, files: Files, customer: str) -> Erased:
 
 
 def customers_named(table: Table, name: str) -> list[str]:
-    """Whoever signed in with this address, wrote from it or left it as a guest, or whom a server calls so."""
-    keys = [rows.ticket_key(row["ticket"]) for row in table.query(ids.name_key(name), index=OWNER)]
-    tickets = (rows.from_row(Ticket, row) for row in table.get_rows(list(set(keys)), expired_too=True).values())
+    """Whoever signed in with this address, wrote from it or left it as a guest, or whom a server calls so.
+
+    An id also stands for its customer's verified address, though not for another account that shares that.
+    """
+    tickets = _listed_under(table, name)
+    found = _going_by(table, name, tickets)
+    for address in {each.customer.email for each in tickets if each.customer.id == name and each.customer.email}:
+        sharing = _going_by(table, address, _listed_under(table, address))
+        found |= {each for each in sharing if name.startswith(identities.MAIL) or each.startswith(identities.RESERVED)}
+    return sorted(found)
+
+
+def _listed_under(table: Table, name: str) -> list[Ticket]:
+    keys = {rows.ticket_key(row["ticket"]) for row in table.query(ids.name_key(name), index=OWNER)}
+    return [rows.from_row(Ticket, row) for row in table.get_rows(list(keys), expired_too=True).values()]
+
+
+def _going_by(table: Table, name: str, tickets: list[Ticket]) -> set[str]:
     found = {each.customer.id for each in tickets if _goes_by(each, name)}
-    # A sender's id is a hash of their address, and their cost rows still have it when their tickets have expired.
-    senders = (identities.mail_sender(name.lower(), verified=verified).id for verified in (True, False))
-    return sorted(found | {sender for sender in senders if _tickets(table, ids.customer_key(sender))})
+    # A sender's id is a hash of their address. Cost rows and loose files have it where no ticket does.
+    for verified in (True, False):
+        sender = identities.mail_sender(name.lower(), verified=verified).id
+        if _tickets(table, key := ids.customer_key(sender)) or loose_files.has_any(table, key):
+            found.add(sender)
+    return found
 
 
 def _goes_by(ticket: Ticket, name: str) -> bool:
@@ -97,6 +115,7 @@ def _erase(table: Table, memory: Memory, files: Files, tombstone: Tombstone) -> 
                     table.write(table.put(rows.from_row(CostRow, row).but(customer=None)))
                     counts["cost_rows_anonymised"] += 1
     counts["files"] = files.erase(customer, tombstone.erased_at)
+    counts["files"] += loose_files.erase_set_aside(table, files, customer, tombstone.erased_at)
     # An entry's key is a hash. It stays, or erasure would let the same refund run again.
     actions = rows.customer_row_key(customer, "ACTION")
     for entry in (rows.from_row(LedgerEntry, row) for row in table.query(actions.pk, prefix=actions.sk)):

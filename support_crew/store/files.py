@@ -78,21 +78,21 @@ class Files:
                 s3.generate_presigned_url("get_object", {"Bucket": self._bucket, "Key": key, **served}, LINK_SECONDS)
             )
 
-    def delete_ticket(self, customer: str, ticket: str) -> None:
-        for found in self._listed(f"{KEPT}{ids.customer_key(customer)}/{ticket}/"):
+    def delete_ticket(self, customer_key: str, ticket: str) -> None:
+        for found in self._listed(f"{KEPT}{customer_key}/{ticket}/"):
             self.delete(found["Key"])
 
     def erase(self, customer_key: str, until: datetime) -> int:
         """Returns how many objects it deleted."""
-        listed = [
-            found for prefix in (KEPT, UPLOADS) if self._bucket for found in self._listed(f"{prefix}{customer_key}/")
-        ]
+        listed = [found for prefix in (KEPT, UPLOADS) for found in self._listed(f"{prefix}{customer_key}/")]
         old = [found["Key"] for found in listed if found["LastModified"] <= until]
         for key in old:
             self.delete(key)
         return len(old)
 
     def _listed(self, prefix: str) -> list[dict[str, Any]]:
+        if not self._bucket:
+            return []
         with self._s3() as s3:
             pages = s3.get_paginator("list_objects_v2").paginate(Bucket=self._bucket, Prefix=prefix)
             return [found for page in pages for found in page.get("Contents", ())]

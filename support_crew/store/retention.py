@@ -11,7 +11,7 @@ from datetime import timedelta
 
 from support_crew import ids
 from support_crew.memory import EXTRACTION_LAG, Memory
-from support_crew.store import ledger, rows
+from support_crew.store import ledger, loose_files, rows
 from support_crew.store.files import Files
 from support_crew.store.schema import DUE
 from support_crew.store.table import StaleError, Table
@@ -29,6 +29,9 @@ def expired(table: Table) -> Iterator[rows.Key]:
 
 def delete_expired(table: Table, memory: Memory, files: Files, key: rows.Key) -> None:
     """With its files and the facts that Memory took from it. Its own row goes last, so that a repeat finds the rest."""
+    if loose_files.is_folder(key):
+        loose_files.expire_folder(table, files, key)
+        return
     found = {rows.Key.of(row): row for row in table.query(key.pk, expired_too=True)}
     if key not in found or table.is_live(own := found.pop(key)):  # The index may be behind.
         return
@@ -36,8 +39,7 @@ def delete_expired(table: Table, memory: Memory, files: Files, key: rows.Key) ->
     for turn in (rows.from_row(Turn, row) for part, row in found.items() if part.sk.startswith("TURN#")):
         for report in turn.actions:
             ledger.drop_words(table, turn.customer, report)
-    if any(row.get("attachments") for row in found.values()):
-        files.delete_ticket(ticket.customer.id, ticket.id)
+    files.delete_ticket(ids.customer_key(ticket.customer.id), ticket.id)
     delete_rows(table, found)
     actor = ids.memory_actor(ids.customer_key(ticket.customer.id), ticket.erasures)
     memory.forget_ticket(actor, ticket.id, facts_until=ticket.updated_at + EXTRACTION_LAG)

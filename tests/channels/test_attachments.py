@@ -11,7 +11,7 @@ from bff_lambda import uploads
 from support_crew import attachments, ids
 from support_crew.memory import Memory
 from support_crew.record import now
-from support_crew.store import retention, rows
+from support_crew.store import retention
 from support_crew.store.files import Files
 from support_crew.store.table import Table
 from tests.kit.commands import json_on
@@ -123,15 +123,19 @@ def test_a_mails_files_are_kept_or_named_and_erasing_its_address_deletes_them(ru
     assert ada.address not in json.dumps(run.table.client.scan(TableName=run.table.name)["Items"])
 
 
-def test_a_ticket_that_expires_takes_its_files_with_it(run):
-    ada, ticket = run.client(), ids.random_id()
+def test_files_expire_with_their_ticket_or_without_one_that_was_never_stored(run):
+    ada, ticket, never = run.client(), ids.random_id(), ids.random_id()
     send(ada, upload(ada, "screen.png", picture()), ticket=ticket)
-    assert len(stored(run, ticket)) == 2
+    customer, files = ada.get("/api/me").json()["id"], Files(run.session, run.outputs.bucket)
+    uploads.keep(run.table, files, customer, never, [uploads.prepare("notes.txt", b"Notes")])
     run.wait_for_worker()
     later = Table(run.session, run.table.name, run.table.settings, lambda: now() + timedelta(days=91))
-    memory, files = Memory(run.session, run.outputs.memory_id), Files(run.session, run.outputs.bucket)
-    retention.delete_expired(later, memory, files, rows.ticket_key(ticket))
-    assert stored(run, ticket) == []
+    due = [key for key in retention.expired(later) if ticket in str(key) or never in str(key)]
+    left = []
+    for key in due:
+        retention.delete_expired(later, Memory(run.session, run.outputs.memory_id), files, key)
+        left.append((len(stored(run, ticket)), len(stored(run, never))))
+    assert left == [(2, 1), (0, 1), (0, 0)]
 
 
 def test_the_copy_of_an_image_is_upright_small_and_says_nothing_of_where_it_was_taken():

@@ -59,6 +59,14 @@ def test_a_servers_customer_is_erased_by_the_id_that_it_gave(run, customer):
     assert run.client("staff").get(f"/api/tickets/{ticket}").status_code == 404
 
 
+@pytest.mark.parametrize("which", [0, 1], ids=["signed in", "by mail"])
+def test_either_id_of_a_customer_who_chats_and_writes_mail_erases_both(run, ada, which):
+    run.client(ada.address).ask(QUESTION)
+    ada.send(QUESTION)
+    assert json_on(run, "erase", ada.tickets[which]["customer"]["id"])["tickets"] == 2
+    assert ada.tickets == []
+
+
 def test_a_sender_whose_tickets_have_expired_is_still_erased_from_the_costs(run, ada):
     ada.send(QUESTION)
     delete_rows(run.table, map(rows.Key.of, run.table.query(rows.ticket_key(ada.tickets[0]["id"]).pk)))

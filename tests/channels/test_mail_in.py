@@ -4,6 +4,7 @@ import pytest
 
 from bff_lambda.channels.email import AUTOMATIC, UNSCANNED
 from support_crew.store.files import MAIL
+from tests.kit.commands import json_on
 from tests.kit.crew import QUESTION, briefs, by, decide, roles, states
 from tests.kit.mail import ADDRESS, Correspondent, plain, settle
 from tests.kit.run import eventually
@@ -50,10 +51,17 @@ def test_a_thread_is_not_joined_by_a_stranger_a_forger_or_a_guess(run, ada):
     assert [ticket["customer"]["guest"] for ticket in ada.tickets] == [False, True, False]
 
 
-WITHOUT_ID = pytest.param({"Message_ID": None, "Date": "Mon, 4 Jan 2027 10:00:00 +0000"}, marks=pytest.mark.slow)
+@pytest.mark.slow
+def test_an_answer_typed_into_outlooks_copy_of_our_mail_reaches_the_crew(run, ada):
+    ada.send(QUESTION)
+    [reply] = ada.inbox
+    first, rest = plain(reply).split("\n", 1)
+    header = f"From: {ADDRESS}\nSent: Monday\nTo: Ada\nSubject: {reply['Subject']}"
+    ada.send(f"Thanks\n\n{header}\n\n{first}\nWhat about worn boots?\n{rest}", reply["Subject"], To=reply["Reply-To"])
+    assert briefs(run, "triage")[-1]["message"] == f"Thanks\n\n> {first.strip()}\nWhat about worn boots?"
 
 
-@pytest.mark.parametrize("headers", [{}, WITHOUT_ID])
+@pytest.mark.parametrize("headers", [{}, pytest.param({"Message_ID": None}, marks=pytest.mark.slow)])
 def test_a_mail_that_comes_again_runs_nothing_twice(run, ada, headers):
     run.mail.faults.add("repeated")
     raw = ada.send(QUESTION, **headers).as_bytes()
@@ -119,8 +127,9 @@ def test_robots_spam_and_viruses_reach_no_model_and_get_no_reply(run, ada):
     ada.send("Written by a person at a helpdesk.", Auto_Submitted="auto-generated")
     assert [ticket["handoff"]["reason"] for ticket in ada.tickets] == ["mail"]
     assert (run.model.calls, run.mail.sent, run.mail.dead_letters) == ([], [], [])
-    for key in [key for key in run.bucket.objects if key.startswith(MAIL)]:
-        del run.bucket.objects[key]
+    assert json_on(run, "erase", ada.address)["files"] == 4
+    others = [key for key in run.bucket.objects if key.startswith(MAIL)]
+    assert [ada.address.encode() in run.bucket.objects.pop(key).data for key in others] == [False, False]
 
 
 @pytest.mark.slow
@@ -137,11 +146,14 @@ def test_staff_are_warned_of_an_unscanned_mail_on_a_ticket_that_they_already_hav
 
 
 @pytest.mark.slow
-def test_a_robot_that_does_not_say_so_stops_getting_replies(ada):
-    for _ in range(6):
-        ada.send("Thank you for your message.", "Received")
-    assert len(ada.inbox) == 4
-    assert [ticket["status"] for ticket in ada.tickets][4:] == ["with_human"] * 2
+@pytest.mark.parametrize(("address", "threads"), [("robot+{}@one.example", False), ("case-{}@two.example", True)])
+def test_a_robot_that_does_not_say_so_stops_getting_replies_whatever_address_it_writes_from(run, address, threads):
+    replies = []
+    for number in range(5 + threads):
+        robot = Correspondent(run, address.format(number))
+        robot.send("Thank you for your message.", answering=replies[-1] if replies and threads else None)
+        replies += robot.inbox
+    assert (len(replies), robot.inbox, robot.tickets[0]["status"]) == (4 + threads, [], "with_human")
 
 
 @pytest.mark.parametrize(("words", "files"), [(2_000, []), (40_000, ["whole-mail.txt"])])

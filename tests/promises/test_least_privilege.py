@@ -21,11 +21,13 @@ from local_cloud.aws import AwsCall, LocalSession, signer
 from local_cloud.client import Client
 from local_cloud.loopback import Response, Server, direct_client
 from local_cloud.rest_api import RestApi
-from support_crew import ids
+from local_cloud.slack import PATH, Slack
+from local_cloud.zendesk import Zendesk
+from support_crew import identities, ids
 from support_crew.record import now
 from support_crew.stack_settings import region_of
 from support_crew.store import outbox, rows, turns
-from support_crew.store.files import KEPT
+from support_crew.store.files import KEPT, MAIL
 from support_crew.store.table import Table
 from support_crew.tickets import Ticket, User
 from support_crew.tombstones import Tombstone
@@ -46,6 +48,7 @@ OPTIONS = (
     "attachments.enabled=true",
     "guests.enabled=true",
     'servers.shop.secret="server"',
+    'handoffs.slack.secret="slack"',
 )
 # tests/stacks/test_production.py shows that no other option changes a grant.
 STACK_OPTIONS = {
@@ -212,11 +215,12 @@ def write_a_mail(run, to=ADDRESS):
 
 
 def use_mail(run):
-    """Its notification comes twice, its reply is answered, and the next reply bounces."""
+    """Its notification comes twice, its reply is answered, and the next reply bounces. Then spam comes."""
     run.mail.faults.add("repeated")
     write_a_mail(run)
     write_a_mail(run, str(message_from_bytes(run.mail.sent[-1], policy=policy.default)["Reply-To"]))
     run.mail.bounce()
+    run.mail.deliver(b"From: spammer@example.com\n\nBuy now", spam="FAIL")
     assert run.wait_for_worker()
     assert not run.mail.dead_letters
 
@@ -257,6 +261,7 @@ def use_every_route(run, office):
     guest, guests_ticket = Client(run.url, use(customer, "guests", {}).json()["token"]), ids.random_id()
     guest.post(f"/api/tickets/{guests_ticket}/turns", asked | {"person": True}).raise_for_status()
     use(guest, "tickets/{ticket}/contact", {"email": "guest@example.com"}, ticket=guests_ticket)
+    use(guest, "guests/forget", {})
     for rating in ("down", "up"):
         use(customer, "tickets/{ticket}/feedback", {"message": 2, "rating": rating})
     for path in ("health", "config", "words", "me", "tickets", "tickets/{ticket}/turns/{turn}/events"):
@@ -287,7 +292,7 @@ def give_the_sweeper_every_job(run, office, customer):
     office.webhook_faults.add("outage")
     run.start_sweeper(0.5)  # Only now, or on a busy machine it could take all of some subscriber from the worker.
     earlier = Table(run.session, run.table.name, run.table.settings, lambda: now() - timedelta(hours=1))
-    turns.accept(earlier, User(id="gone", name="gone"), "abandoned", "abandoned", "Hello?")
+    turns.accept(earlier, User(id="gone", name="gone", email="gone@example.com"), "abandoned", "abandoned", "Hello?")
     eventually(
         lambda: any(notice["ticket"] == "abandoned" for notice in office.notices) and not outbox.count(run.table)
     )
@@ -297,10 +302,7 @@ def give_the_sweeper_every_job(run, office, customer):
         id="expired1", customer=User(id="old", name="old"), subject="", opened_at=long_ago, updated_at=long_ago
     )
     run.bucket.put(expired_file := f"{KEPT}{ids.customer_key('old')}/{old.id}/file", b"old")
-    run.table.write(
-        run.table.put(old),
-        run.table.put(rows.bare_row(rows.message_key(old.id, 1)) | {"attachments": [{"id": "file"}]}),
-    )
+    run.table.write(run.table.put(old), run.table.put(rows.bare_row(rows.message_key(old.id, 1))))
     eventually(lambda: not list(run.table.query(rows.ticket_key(old.id).pk, expired_too=True)))
     assert expired_file not in run.bucket.objects
 
@@ -309,8 +311,9 @@ def give_the_sweeper_every_job(run, office, customer):
         return [ids.customer_key(customer) in str(list(kept)) for kept in (run.memory.records, run.bucket.objects)]
 
     assert all(left())
-    run.table.write(run.table.put(Tombstone(customer_key=ids.customer_key(customer), erased_at=now(), due=now())))
-    eventually(lambda: not any(left()))
+    for each in (customer, identities.mail_sender("spammer@example.com", verified=False).id):
+        run.table.write(run.table.put(Tombstone(customer_key=ids.customer_key(each), erased_at=now(), due=now())))
+    eventually(lambda: not any(left()) and not any(key.startswith(MAIL) for key in list(run.bucket.objects)))
 
 
 def search_a_knowledge_base(region):
@@ -332,16 +335,18 @@ def tour(tmp_path_factory):
     """The run, its settings and its calls."""
     tools = tmp_path_factory.mktemp("tools") / "tools.py"
     tools.write_text((SHOP / "tools.py").read_text() + SIGNED_IN_TOOLS)
-    with BackOffice() as office, Receiver() as sinks:
-        options = (*OPTIONS, *sinks.sinks, f"tools.file={tools}")
-        secrets = {
-            f"CREW_SECRET_{name.upper()}": value
-            for name, value in (sinks.secrets | {"orders": "k", "server": SERVER_KEY}).items()
-        }
+    with BackOffice() as office, Receiver() as sinks, Server() as helpdesks:
+        zendesk, slack = Zendesk("crew", "k"), Slack()
+        helpdesks.serve(lambda request: (slack if request.path == PATH else zendesk)(request))
+        transfers = f'handoffs.zendesk={{url="{helpdesks.url}", client_id="crew", secret="zendesk"}}'
+        options = (*OPTIONS, transfers, *sinks.sinks, f"tools.file={tools}")
+        own = {"orders": "k", "server": SERVER_KEY, "zendesk": "k", "slack": helpdesks.url + PATH}
+        secrets = {f"CREW_SECRET_{name.upper()}": value for name, value in (sinks.secrets | own).items()}
         with office.local_run(*options, environ=secrets, traces_url=sinks.traces_url, sweep_seconds=None) as run:
             run.model.responder = model.respond
             use_mail(run)
             give_the_sweeper_every_job(run, office, use_every_route(run, office))
+            assert slack.messages and "gone@example.com" in [each.requester for each in zendesk.tickets.values()]
             run.aws.faults.add(
                 "outage", times=None, when=lambda call: (call.caller, call.service) == ("bff", "dynamodb")
             )

@@ -41,3 +41,8 @@ def test_a_card_number_is_masked_where_a_long_subject_is_cut():
 def test_a_file_whose_name_has_no_ending_is_kept_by_its_type(kind, name, kept_as):
     [file] = message_of(file=(kind, name)).attachments
     assert (None if file.refused else file.name) == kept_as
+
+
+@pytest.mark.parametrize(("subject", "text"), [("Is this torn?", "Is this torn?"), ("Re: My tent", "tent.pdf")])
+def test_a_mail_with_only_a_file_says_its_subject_unless_that_is_an_earlier_mails(subject, text):
+    assert message_of(subject, "", ("application/pdf", "tent.pdf")).text == text

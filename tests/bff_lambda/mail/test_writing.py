@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from lxml import html
 
 from bff_lambda.mail.reading import read
-from bff_lambda.mail.writing import MAX_REFERENCES, Letter, reply_subject, write
+from bff_lambda.mail.subjects import reply_subject
+from bff_lambda.mail.writing import MAX_REFERENCES, Letter, write
 from support_crew.errors import InvalidError
 
 LETTER = Letter(

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from support_crew import identities
-from support_crew.actions import Proposal
+from support_crew.actions import Limit, Proposal
 from support_crew.errors import ConflictError, ForbiddenError, NotFoundError, RateLimitedError
 from support_crew.rules.mailing import may_still_go
 from support_crew.store import arrivals, budgets, desk, ledger, reads
@@ -20,7 +20,8 @@ VETO = Outcome.handoff("veto", "No.", Draft(text="Held."))
 
 @pytest.fixture(scope="module")
 def template():
-    return Books(email={"address": "help@shop.example", "replies_per_day": 4}, guests={"day_usd": "0.6"})
+    email = {"address": "help@shop.example", "replies_per_day": 4, "unverified_per_day": 2}
+    return Books(email=email, guests={"day_usd": "0.6"})
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def test_a_message_that_comes_again_is_stored_and_answered_once(books):
     assert mail(books) == 1
     assert (books.roles(), arrivals.next_turn(books.table, TICKET)) == (["customer", "crew"], None)
     with pytest.raises(ConflictError, match="different message"):
-        mail(books, "Other words", id="Hello")
+        mail(books, "Other words", id="Hello", channel="server")
     with pytest.raises(NotFoundError):
         mail(books, customer=BEN)
 
@@ -102,6 +103,20 @@ def test_a_sender_past_the_days_limit_reaches_a_person_and_gets_no_more_mail(boo
             books.close(books.finish(books.start(turn)))
     assert [each.mailing for each in said(books, "looping") if each.role != "customer"] == ["now"] * 4 + [None]
     assert books.ticket("looping").handoff.reason == "mail"
+
+
+def test_senders_who_may_be_forged_get_only_so_many_replies_between_them(books):
+    def write(name, text="Hello", *, verified=False):
+        sender = identities.mail_sender(f"{name}@example.com", verified=verified)
+        message = Incoming(text=text, channel="email")
+        arrivals.arrive(books.table, arrivals.Arrival(text, sender, name, message, contact=sender.name))
+        if turn := arrivals.next_turn(books.table, name):
+            books.close(books.finish(books.start(turn)))
+        return said(books, name)[-1].mailing
+
+    assert [write(name) for name in ("one", "two", "three")] == ["now", "now", None]
+    assert "email.unverified_per_day" in books.ticket("three").handoff.detail
+    assert (write("one", "Thanks"), write("four", verified=True)) == ("now", "now")
 
 
 def test_a_servers_messages_are_limited_as_the_chats_are_and_never_mailed(books):
@@ -225,6 +240,16 @@ def test_an_action_asked_for_in_the_chat_and_by_mail_runs_once(books, first, sec
     else:
         assert ran.attempt == "by-mail"
         assert ledger.known(books.table, CY.id, refund(CY)).state == "done"
+
+
+@pytest.mark.parametrize(("first", "runs"), [("done", False), ("failed", True)])
+@pytest.mark.parametrize("customers", [(CY, BY_MAIL), (BY_MAIL, CY)])
+def test_what_is_asked_for_in_the_chat_and_by_mail_adds_up_to_one_limit(books, customers, first, runs):
+    for item, (customer, state) in enumerate(zip(customers, (first, "done"), strict=True)):
+        limit = Limit(key=customer.id, address_key="both", amount=30, approve_above=50)
+        refund = Proposal(action="refund", arguments="{}", key=str(item), summary="Refund", limit=limit)
+        _, entry = books.act(books.start(books.accept(f"ticket-{item}", customer=customer)), refund, state)
+    assert (entry is not None) == runs
 
 
 def test_two_accounts_with_one_address_each_get_their_own_action(books):
