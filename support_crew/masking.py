@@ -61,7 +61,9 @@ _EXPIRY = re.compile(r"[^\w\0]{1,4}(?:exp|cv[vc]|(?:0[1-9]|1[0-2])/(?:20)?\d\d(?
 
 # Without a checksum to go by, only the commonest networks count. Gift cards take other prefixes.
 _NEARLY_ISSUED = re.compile(r"(?:4\d|5[1-5]|2[2-7]|35|62|65)\d{13,15}|6011\d{11,13}|3[47]\d{12,14}")
-_AS_PRINTED = re.compile(r"(?<!\d)(?<!\d[ -])(?:\d{14,17}|\d{3,5}([ -])\d{3,6}(?:\1\d{3,5}){1,2})(?!\d|[ -]\d{4})")
+_AS_PRINTED = re.compile(
+    r"(?<!\d)(?<!\d[ -])(?:\d{14,17}|\d{4}([ -])(?:\d{6}|\d{3,5}\1\d{3,5})\1\d{3,6})(?!\d|[ -]\d{4}|\W{1,3}\d{7})"
+)
 _CALLED_PAYMENT_CARD = re.compile(
     r"(?:(?:\A|[^\w ]) *|(?<![a-z])(?:my|the|this|new|old|bank|payment|credit|debit|meine|mi|de|ma) "
     rf"|(?=credit|debit|kredit|master|visa|amex)){_CARD}(?![ _-]?(?:id|code)){_IS}\Z"
@@ -232,8 +234,12 @@ def _mistyped(text: str) -> Iterator[Span]:
 
 
 def _labelled(text: str) -> Iterator[Span]:
-    """What is called a card may be of a rare kind, and grouped in any way."""
+    """What is called a card may be of a rare kind, and grouped in any way. A list or a barcode is what it paid for."""
     for found in _LABELLED.finditer(text):
+        first, *others = _DIGITS.findall(found[1])
+        a_list = len(first) > 6 and [len(number) for number in others[:2]] == [len(first)] * 2
+        if a_list or (len(first) == 13 and _has_gs1_check_digit(first)):
+            continue
         ends = [found.start(1) + group.end() for group in _DIGITS.finditer(found[1])]
         readings = {len(digits): end for end in ends if _passes_luhn(digits := _digits(text[found.start(1) : end]))}
         if length := next((length for length in (16, 15, 19, 14, 13, 12, 18, 17) if length in readings), None):

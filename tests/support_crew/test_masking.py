@@ -254,6 +254,13 @@ def test_numbers_of_other_kinds_are_never_changed(rng, kind):
         assert mask_cards(text) == text
 
 
+def test_what_a_card_paid_for_is_not_taken_for_the_card(rng):
+    for _ in range(TRIALS):
+        orders = "\n".join(digits(rng, 8) for _ in range(10))
+        text = f"These went on my card:\n{rng.choice([orders, OTHERS['barcodes'](rng)])}"
+        assert mask_cards(text) == text
+
+
 def test_neighbouring_digits_hide_no_card_unless_together_they_make_a_parcel_number(rng):
     for _ in range(TRIALS):
         before, after = ("".join(rng.choices("0123456789 -.x", k=rng.randint(0, 12))) for _ in range(2))
