@@ -24,7 +24,6 @@ _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{1,8}){0,3}(?![\w-])")
 class Mail:
     sender: str | None
     """From's address, in lower case and with its domain in ASCII. None unless there is just one, and it is usable."""
-    name: str
     subject: str
     message_id: str | None
     date: str
@@ -51,7 +50,7 @@ class Mail:
 
 def read(raw: bytes) -> Mail:
     message = parse(raw)
-    sender, name = _author(message)
+    sender = _sender(message)
     subject = _decoded(message, "Subject")
     content = content_of(message)
     references = _references(message)
@@ -62,7 +61,6 @@ def read(raw: bytes) -> Mail:
     language = _LANGUAGE.match(message.first("Content-Language"))
     return Mail(
         sender=sender,
-        name=name,
         subject=subject,
         message_id=_message_id(message),
         date=message.first("Date"),
@@ -78,17 +76,17 @@ def read(raw: bytes) -> Mail:
     )
 
 
-def _author(message: Part) -> tuple[str | None, str]:
+def _sender(message: Part) -> str | None:
     written = message.written("From")
     if len(written) != 1 or len(written[0]) >= MAX_HEADER_CHARS:
-        return None, ""
+        return None
     # Parsers differ on which address `a@one.example <b@two.example>` is, and DMARC may have checked the other.
     found = set(addresses_in(_NOT_ADDRESS.sub(" ", written[0])))
     parsed = [address for address in getattr(message["From"], "addresses", ()) if address.domain]
     if len(parsed) != 1 or found != {parsed[0].addr_spec.lower()}:
-        return None, ""
+        return None
     address = sendable(parsed[0].addr_spec)
-    return address.lower() if address else None, one_line(parsed[0].display_name)
+    return address.lower() if address else None
 
 
 def _decoded(message: Part, header: str) -> str:

@@ -2,6 +2,7 @@ from email.message import EmailMessage
 
 import pytest
 
+from bff_lambda.channels.email import _arrival_ids
 from bff_lambda.mail import incoming
 from bff_lambda.mail.reading import read
 
@@ -46,3 +47,10 @@ def test_a_file_whose_name_has_no_ending_is_kept_by_its_type(kind, name, kept_as
 @pytest.mark.parametrize(("subject", "text"), [("Is this torn?", "Is this torn?"), ("Re: My tent", "tent.pdf")])
 def test_a_mail_with_only_a_file_says_its_subject_unless_that_is_an_earlier_mails(subject, text):
     assert message_of(subject, "", ("application/pdf", "tent.pdf")).text == text
+
+
+@pytest.mark.parametrize(("again", "known"), [("01T23:59", True), ("02T00:05", True), ("03T00:05", False)])
+def test_a_mail_with_neither_id_nor_date_is_known_again_until_the_next_day_ends(again, known):
+    mail = read(b"From: ann@example.com\n\nWhere is my order?")
+    first, second = (_arrival_ids(mail, {"timestamp": f"2030-01-{at}:00.000Z"}) for at in ("01T23:55", again))
+    assert (first[0] in second) == known

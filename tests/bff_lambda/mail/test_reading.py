@@ -28,7 +28,7 @@ def test_headers_are_decoded(newline):
         "Subject: =?utf-8?q?Caf=C3=A9=0Aorder?=\n 12\nMessage-ID: <3@home>\nIn-Reply-To: <2@shop>\n"
         "References: <0@shop>\n\t<1@home>\nContent-Language: fr-CA, en\n\nOne\nTwo\n".replace("\n", newline).encode()
     )
-    assert (mail.sender, mail.name, mail.subject) == ("renee@home.example", "Renée", "Café order 12")
+    assert (mail.sender, mail.subject) == ("renee@home.example", "Café order 12")
     assert (mail.message_id, mail.references) == ("<3@home>", ("<0@shop>", "<1@home>", "<2@shop>"))
     assert mail.recipients == ("help@shop.example", "bo@home.example", "in@mail.shop.example")
     assert (mail.language, mail.text, mail.robot, mail.report) == ("fr-CA", "One\nTwo", None, None)
@@ -200,7 +200,7 @@ PIECES = (
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=4), min_size=10, max_size=40).map(b"".join))
 def test_any_bytes_give_text_that_can_be_stored(raw):
     mail = read(raw)
-    texts = [mail.name, mail.subject, mail.text, mail.whole_text, *mail.recipients, *(file.name for file in mail.files)]
+    texts = [mail.subject, mail.text, mail.whole_text, *mail.recipients, *(file.name for file in mail.files)]
     assert b"\0" not in "".join(texts).encode()
 
 
