@@ -34,6 +34,7 @@ TOGETHER = {
     "test_doctor": "synth",
     "team": "team",
     "channels": "channels",
+    "held": "held",
 }
 
 pytest_plugins = ["tests.kit.run"]

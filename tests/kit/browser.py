@@ -120,6 +120,15 @@ def send(page, text):
     button(page, "Send").click()
 
 
+def editor(page):
+    return page.get_by_role("textbox", name="Words of the held reply")
+
+
+def reply(page, text):
+    page.get_by_role("textbox", name="Reply to the customer").fill(text)
+    button(page, "Send").click()
+
+
 def rest_pointer(page):
     for frame in page.frames:
         frame.evaluate("window.pointerRests = true")
