@@ -83,5 +83,3 @@ class Change:
             self.record(events.TicketClosed)
         elif was == "closed":
             self.record(events.TicketReopened)
-        elif (was, status) == ("with_human", "open"):
-            self.record(events.TicketHandedBack)

@@ -85,6 +85,7 @@ def hand_back(change: Change, staff: User, since: Sequence[Message], reserve: me
     left_waiting = change.handoff.reason != "mail" and all(message.role == "notice" for message in since)
     change.say("notice", change.notices.handed_back, quiet=not (left_waiting and change.ticket.channel == "email"))
     change.set_status("open")
+    change.record(events.TicketHandedBack)
     if asked:
         change.update(settled_through=asked[0].number - 1)
         messages.ask_about(change, ids.own_turn_id("hand-back"), asked, reserve)

@@ -52,6 +52,7 @@ def send(change: Change, draft: Draft, turn: Turn | None = None, receipts: Seque
         elif _crew_can_go_on(change, handoff.held):
             settled = change.ticket.settled_through
             change.set_status("open")
+            change.record(events.TicketHandedBack, by=None)  # Whoever decided pressed no such button.
             change.update(settled_through=settled)  # Triage did not send it to a person, so may go on reading it all.
         elif draft.author or handoff.held.answers >= handoff.customer_wrote > 0:
             change.update_handoff(waiting_since=None)

@@ -48,6 +48,8 @@ def test_each_reply_is_held_and_one_click_sends_edits_or_discards_it(run, staff)
     assert draft["text"][:30] not in fetched
 
     assert decide(staff, view).json()["status"] == "open"
+    by = {event["type"]: event["by"] for event in staff_view(run, ticket)["history"]}
+    assert (by["reply.decided"]["name"], by["ticket.handed_back"]) == ("staff@example.com", None)
     assert ada.ticket(ticket)["messages"][-1]["text"] == draft["text"]
 
     assert decide(staff, staff_view(run, ada.ask(SHIPPING, ticket)), text="About a week.").json()["status"] == "open"
