@@ -80,7 +80,7 @@ def _arrival(settings: Settings, number: int, name: str, message: str) -> tuple[
         return identities.mail_sender(address, verified=True), Incoming(text=message, channel="email", thread=thread)
     if settings.guests.enabled and number % 10 == 8:
         return identities.chat_guest(ids.random_id()).but(name="Guest at sample.example"), Incoming(text=message)
-    return User(id=f"sample-{name}", name=address), Incoming(text=message)
+    return User(id=f"sample-{name}", name=address, email=address), Incoming(text=message)
 
 
 def _no_article(prompt: Prompt) -> list[Block] | None:
