@@ -3,9 +3,9 @@
 import { locale, say } from "./words.js";
 
 const UNITS = [
-  ["d", 86_400_000, "day"],
-  ["h", 3_600_000, "hour"],
-  ["min", 60_000, "minute"],
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
 ];
 
 export const count = (number) => number.toLocaleString(locale());
@@ -17,27 +17,29 @@ export function fileSize(bytes) {
 
 export const duration = (ms) => (ms < 999.5 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(2)} s`);
 
+/** In the largest unit that fits, which is none under a minute. */
+function elapsed(time) {
+  const ms = Date.now() - Date.parse(time);
+  const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? [];
+  return [Math.floor(ms / size), unit];
+}
+
 export function age(time) {
-  const elapsed = Date.now() - Date.parse(time);
-  const [unit, size] = UNITS.find(([, size]) => elapsed >= size) ?? [];
-  return unit ? `${Math.floor(elapsed / size)} ${unit}` : "<1 min";
+  const [number, unit] = elapsed(time);
+  return unit ? number.toLocaleString(locale(), { style: "unit", unit }) : "<1 min";
 }
 
-export const ago = (time) => (Date.now() - Date.parse(time) < 60_000 ? say("just_now") : `${age(time)} ago`);
-
-/** `ago` for a customer, in their language. */
-export function since(time) {
-  const elapsed = Date.now() - Date.parse(time);
-  const [, size, unit] = UNITS.find(([, size]) => elapsed >= size) ?? [];
-  if (!unit) return say("just_now");
-  return new Intl.RelativeTimeFormat(locale(), { style: "short" }).format(-Math.floor(elapsed / size), unit);
+export function ago(time) {
+  const [number, unit] = elapsed(time);
+  return unit ? new Intl.RelativeTimeFormat(locale(), { style: "short" }).format(-number, unit) : say("just_now");
 }
 
-/** The time of day, and the date too unless it is today's. */
+/** The time of day, with as much of the date as differs from today's. */
 export function moment(time) {
-  const date = new Date(time);
-  const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(locale(), { timeStyle: "short", dateStyle: today ? undefined : "medium" });
+  const [date, now] = [new Date(time), new Date()];
+  const day = date.toDateString() !== now.toDateString() && { month: "short", day: "numeric" };
+  const year = date.getFullYear() !== now.getFullYear() && { year: "numeric" };
+  return date.toLocaleString(locale(), { hour: "numeric", minute: "2-digit", ...day, ...year });
 }
 
 export const sentence = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");

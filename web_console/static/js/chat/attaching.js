@@ -62,7 +62,7 @@ export function ChosenFiles({ uploads }) {
   const { files, refused } = uploads;
   if (files.length + refused.length === 0) return null;
   return html`
-    <div class="chosen">
+    <div class="to-send">
       ${files.length > 0 && html`<ul aria-label=${say("files_to_send")}>${files.map((file) => html`<${Chosen} file=${file} uploads=${uploads} />`)}</ul>`}
       ${refused.map(({ name, reason }) => html`<p class="problem" role="alert"><bdi>${name}</bdi>: ${reason}</p>`)}
       ${uploads.tooMany && html`<p class="problem" role="alert">${say("file_too_many", { count: limits.max_files })}</p>`}

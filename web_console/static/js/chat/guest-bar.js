@@ -1,6 +1,7 @@
 // Tells a guest that they are one, and offers the two ways to stop: signing in, and being forgotten.
 
-import { html, useEffect, useRef, useSession, useState } from "../ui/preact.js";
+import { Confirm } from "../ui/confirm.js";
+import { html, useSession, useState } from "../ui/preact.js";
 import { say } from "../words.js";
 
 export function GuestBar() {
@@ -16,22 +17,14 @@ export function GuestBar() {
       <p role="status">${say(sentToSite ? "guest_sign_in" : "guest")}</p>
       ${guest.hasToken && html`<button class="link-button" onClick=${() => setForgetting(true)}>${say("forget")}</button>`}
       ${signIn && html`<button class="link-button" onClick=${onSignIn}>${say("sign_in")}</button>`}
-      ${forgetting && html`<${AskToForget} onYes=${() => guest.forget()} onClose=${() => setForgetting(false)} />`}
+      ${
+        forgetting &&
+        html`
+          <${Confirm} title=${say("forget_title")} no=${say("cancel")} yes=${say("forget_confirm")} onYes=${() => guest.forget()} onClose=${() => setForgetting(false)}>
+            ${say("forget_detail")}
+          <//>
+        `
+      }
     </div>
-  `;
-}
-
-function AskToForget({ onYes, onClose }) {
-  const dialog = useRef();
-  useEffect(() => dialog.current.showModal(), []);
-  return html`
-    <dialog ref=${dialog} aria-labelledby="forget-title" onClose=${onClose}>
-      <h2 id="forget-title">${say("forget_title")}</h2>
-      <p class="muted">${say("forget_detail")}</p>
-      <div class="buttons">
-        <button class="button" onClick=${() => dialog.current.close()}>${say("cancel")}</button>
-        <button class="button primary" onClick=${onYes}>${say("forget_confirm")}</button>
-      </div>
-    </dialog>
   `;
 }

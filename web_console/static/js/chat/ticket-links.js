@@ -1,6 +1,6 @@
 // A customer's conversations as links, with a mark on those that have something new.
 
-import { since } from "../format.js";
+import { ago } from "../format.js";
 import { useLastRead } from "../last-read.js";
 import { ticketLink } from "../route.js";
 import { directed } from "../ui/directed.js";
@@ -30,7 +30,7 @@ export function TicketLinks({ tickets, current }) {
       <li key=${id}>
         <a href=${ticketLink(id)} aria-current=${id === current ? "page" : undefined}>
           <strong dir="auto">${directed(ticket.subject)}</strong>
-          <span><span class="dot ${status}"></span>${standing} · ${since(ticket.updated_at)}</span>
+          <span><span class="dot ${status}"></span>${standing} · ${ago(ticket.updated_at)}</span>
           ${unread && html`<span class="mark">${say("new_reply")}</span>`}
           ${!unread && id !== current && hasUnsent(user, id) && html`<span class="mark unsent">${say("unsent_message")}</span>`}
         </a>

@@ -3,7 +3,7 @@
 import { count } from "../format.js";
 import { html } from "../ui/preact.js";
 
-const GRID_LINES = 4;
+const MOST_GRID_LINES = 5;
 
 export const percent = (part, whole) => (whole ? `${Math.round((100 * part) / whole)}%` : "–");
 const share = (part, whole) => `${whole ? (100 * part) / whole : 0}%`;
@@ -32,9 +32,11 @@ export const Legend = ({ series }) => html`
 /** Stacked columns. Each of `columns` has a `label`, and a number for each key of `series`. */
 export function Columns({ title, unit, series, columns }) {
   const names = Object.keys(series);
-  const step = roundStep(Math.max(...columns.map((column) => sum(series, column))) / GRID_LINES);
-  const top = step * GRID_LINES;
-  const ticks = Array.from({ length: GRID_LINES + 1 }, (_, line) => top - line * step);
+  const most = Math.max(1, ...columns.map((column) => sum(series, column)));
+  const step = roundStep(most / MOST_GRID_LINES);
+  const lines = Math.ceil(most / step);
+  const top = step * lines;
+  const ticks = Array.from({ length: lines + 1 }, (_, line) => top - line * step);
   const told = (column) => [column.label, ...names.map((name) => `${series[name]}: ${count(column[name])}`)].join("\n");
   const stack = (column) => html`
     <div title=${told(column)}>
@@ -49,7 +51,7 @@ export function Columns({ title, unit, series, columns }) {
   return html`
     <div class="columns" role="img" aria-label="${title}. The table below has the figures.">
       <div class="ticks">${ticks.map((tick) => html`<span>${count(tick)}</span>`)}</div>
-      <div class="plot">${columns.map(stack)}</div>
+      <div class="plot" style=${{ backgroundSize: `100% ${share(1, lines)}` }}>${columns.map(stack)}</div>
       <div class="labels">${[...labelled].map(({ label }) => html`<span>${label}</span>`)}</div>
     </div>
     <${Legend} series=${series} />

@@ -30,7 +30,7 @@ export function Desk() {
   const badge =
     waiting.all > 0 && html` <span class="count">${count(waiting.all)}<span class="unseen"> waiting</span></span>`;
   return html`
-    <header class="desk-bar ${route.page === "tickets" ? "over-ticket" : ""}">
+    <header class="desk-bar">
       <span class="brand"><img src="/icon.svg" alt="" width="26" height="26" /><span>${config.company}</span></span>
       <nav aria-label="Desk">
         ${tab("queue", "inbox", "Queue", badge)}

@@ -4,6 +4,7 @@
 import { touchScreen } from "../chat/composer.js";
 import { moment, sentence } from "../format.js";
 import { ticketLink } from "../route.js";
+import { Confirm } from "../ui/confirm.js";
 import { directed } from "../ui/directed.js";
 import { Icon } from "../ui/icon.js";
 import { html, useEffect, useRef, useSession, useState } from "../ui/preact.js";
@@ -14,7 +15,7 @@ import { Badge } from "./labels.js";
 import { nextAfter } from "./lists.js";
 
 export const NewHeading = () => html`
-  <header class="ticket-heading new">
+  <header class="ticket-heading">
     <h1>New ticket</h1>
     <p class="facts">You are its customer. It runs like any other ticket.</p>
   </header>
@@ -71,7 +72,14 @@ export function Heading({ conversation, commands, origin, replyField }) {
       <${Alert} error=${commands.error}>
         <button class="icon-button" aria-label="Dismiss" onClick=${commands.dismiss}><${Icon} name="close" /></button>
       <//>
-      ${releasing && html`<${AskToRelease} colleague=${releasing} onYes=${release} onClose=${() => setReleasing(null)} />`}
+      ${
+        releasing &&
+        html`
+          <${Confirm} title=${html`Release this ticket from <bdi>${releasing.name}</bdi>?`} no="Leave it with them" yes="Release it" onYes=${() => release(releasing)} onClose=${() => setReleasing(null)}>
+            They may be writing to the customer now. The ticket stays in the queue, for anyone to claim.
+          <//>
+        `
+      }
     </header>
   `;
 }
@@ -86,24 +94,4 @@ function useFocusAfter({ running, latest }, replyField) {
     if (document.activeElement === activeElement) title.current.focus();
   }, [running]);
   return title;
-}
-
-function AskToRelease({ colleague, onYes, onClose }) {
-  const dialog = useRef();
-  useEffect(() => dialog.current.showModal(), []);
-  const close = () => dialog.current.close();
-  const agree = () => {
-    close();
-    onYes(colleague);
-  };
-  return html`
-    <dialog ref=${dialog} class="card" aria-labelledby="release-title" onClose=${onClose}>
-      <h2 id="release-title">Release this ticket from <bdi>${colleague.name}</bdi>?</h2>
-      <p class="muted">They may be writing to the customer now. The ticket stays in the queue, for anyone to claim.</p>
-      <div class="buttons">
-        <button class="button" onClick=${close}>Leave it with them</button>
-        <button class="button primary" onClick=${agree}>Release it</button>
-      </div>
-    </dialog>
-  `;
 }

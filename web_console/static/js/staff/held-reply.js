@@ -47,7 +47,7 @@ function Review({ draft: { review, objection, author } }) {
   };
   const labels = { approved: "Reviewed" };
   return html`
-    <p class="review plain" dir="auto">
+    <p class="plain" dir="auto">
       <${Badge} name=${review}>${labels[review]}<//> ${findings[review]}
       ${author && ` ${author.name} has since rewritten its words.`}
     </p>
