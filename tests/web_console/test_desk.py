@@ -4,7 +4,18 @@ import pytest
 from playwright.sync_api import expect
 
 from support_crew import ids
-from tests.kit.browser import SHIPPING, button, check_access, freeze, new_name, press_twice, read, region, transcript
+from tests.kit.browser import (
+    PHONE,
+    SHIPPING,
+    button,
+    check_access,
+    freeze,
+    new_name,
+    press_twice,
+    read,
+    region,
+    transcript,
+)
 
 pytestmark = pytest.mark.browser
 
@@ -62,6 +73,12 @@ def test_anyone_is_found_by_address_or_id_and_a_ticket_shows_their_others(run, v
     page.get_by_role("link", name=SHIPPING).click()
     region(page, "Customer").get_by_role("link", name="Please call me").click()
     page.wait_for_url(f"**/{waiting}")
+
+
+def test_a_ticket_that_is_gone_leaves_a_phone_a_way_back(visitors):
+    page = visitors.staff(f"#/tickets/{ids.random_id()}", viewport=PHONE)
+    expect(page.get_by_role("heading", name="There is no such ticket")).to_be_visible()
+    expect(page.get_by_role("link", name="Queue")).to_be_visible()
 
 
 def test_counts_are_true_filters_are_in_the_address_and_back_keeps_the_place(run, visitors):

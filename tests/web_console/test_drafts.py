@@ -14,6 +14,7 @@ from tests.kit.browser import (
     answering,
     button,
     check_access,
+    editor,
     freeze,
     new_name,
     press_twice,
@@ -41,16 +42,13 @@ def opened(visitors, ticket, **options):
     return page
 
 
-def editor(page):
-    return page.get_by_role("textbox", name="Words of the held reply")
-
-
 def test_a_draft_is_sent_edited_or_discarded_and_its_sources_go_with_it(run, visitors):
     ada, run.model.responder = run.client(), answering("See our times.")
     ticket = ada.ask(SHIPPING)
     page = opened(visitors, ticket)
     button(page, "Send draft").click()
     expect(replies(page)).to_contain_text("See our times.")
+    expect(button(replies(page), "Turn 1")).to_be_visible()
 
     ada.ask(SHIPPING, ticket["id"])
     button(page, "Edit draft").click()
@@ -69,6 +67,10 @@ def test_a_draft_is_sent_edited_or_discarded_and_its_sources_go_with_it(run, vis
     button(page, "Discard").click()
     expect(region(page, "Handoff").get_by_role("heading", level=2)).to_have_text("Draft discarded")
     assert ada.ticket(ticket["id"])["messages"][-1]["role"] == "notice"
+
+    ada.ask(RETURNS, ticket["id"])
+    ada.post(f"/api/tickets/{ticket['id']}/close")
+    expect(region(page, "History")).to_contain_text("dropped, as the customer closed the ticket")
 
 
 def test_a_later_draft_is_not_sent_unseen_and_takes_no_words_from_an_edit(run, visitors):
@@ -105,6 +107,7 @@ def test_a_second_click_on_discard_does_not_reach_the_next_draft(run, visitors):
     read(transcript(page).get_by_text(SHIPPING))
     button(page, "An action waits for approval").click()
     expect(region(page, "Handoff")).to_contain_text("comes up after this one")
+    expect(region(page, "Handoff").get_by_text(SHIPPING)).to_have_count(1)  # As written since, and not as its subject.
     # Wherever the next draft's buttons land, they are not to be pressed in the moment that they come.
     page.evaluate("""() => new MutationObserver((_, observer) => {
         if (!document.querySelector(".handoff .preview")?.textContent.includes("Next.")) return;
@@ -114,7 +117,7 @@ def test_a_second_click_on_discard_does_not_reach_the_next_draft(run, visitors):
     press_twice(button(page, "Discard"))
     region(page, "Handoff").get_by_text("Next.").evaluate("(words) => words.scrollIntoView()")
     button(page, "Send draft").click()
-    expect(region(page, "History")).to_contain_text("sent the draft")
+    expect(region(page, "History")).to_contain_text("approved the draft")
     assert ada.ticket(ticket["id"])["messages"][-1]["text"] == "Next."
 
 
@@ -128,7 +131,7 @@ def test_the_report_shows_the_apis_figures_for_any_period_and_exports_its_ticket
 
     page = visitors.staff("#/report")
     expect(page.locator(".headlines dd").first).to_have_text(str(report["tickets"]))
-    expect(page.locator(".report")).to_contain_text(report["stand_in"])
+    expect(page.get_by_text(report["stand_in"])).to_be_visible()
     fates = [str(row[fate]) for row in report["drafts"] for fate in ("unchanged", "edited", "discarded")]
     expect(region(page, "Drafts").locator("td:not(:last-child)")).to_have_text(fates)
     expect(region(page, "Articles behind replies rated down")).to_contain_text(reply["citations"][0]["title"])

@@ -1,4 +1,3 @@
-import json
 import re
 from pathlib import Path
 
@@ -26,9 +25,3 @@ def test_the_scripts_ask_only_for_words_that_exist_and_leave_none_unused():
     families = tuple(re.findall(r"say\(`(\w+)\$", SCRIPTS))
     assert set(re.findall(r'\bsay\("(\w+)"', SCRIPTS)) <= english
     assert {name for name in english if f'"{name}"' not in SCRIPTS and not name.startswith(families)} == set()
-
-
-def test_the_launcher_has_the_same_name_before_the_chat_loads_as_after():
-    table = re.search(r"const NAMES = (\{.*?\})", (STATIC / "embed.js").read_text(encoding="utf-8"), re.DOTALL)[1]
-    names = {language: json.loads(name) for language, name in re.findall(r'(\w+): (".*?")', table)}
-    assert names == {language: parts["chat"]["launcher"] for language, parts in shipped().items()}

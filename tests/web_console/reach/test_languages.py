@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from local_cloud.model.prompt import tool_use
+from support_crew.languages import ENGLISH, shipped
 from tests.kit.browser import PHONE, SHIPPING, button, check_access, new_name, open_chat, replies
 
 pytestmark = pytest.mark.browser
@@ -30,6 +31,18 @@ def test_the_browsers_language_holds_from_the_sign_in_page_to_a_refusal(run, vis
         write(page, SHIPPING)
     assert sent.value.post_data_json["language"] == "de-AT"
     expect(page.get_by_role("alert")).to_contain_text("Nicht gesendet. Das sind gerade zu viele Nachrichten")
+
+
+def test_the_launcher_and_a_chat_that_cannot_load_speak_each_language_that_ships(site, visitors):
+    page = visitors.anonymous()
+    page.route("**/api/**", lambda route: route.abort())
+    for tag, language in {f"{each}-CA": each for each in shipped()}.items() | {("ja", ENGLISH)}:
+        words = shipped()[language]["chat"]
+        page.goto(f"{site.url}/?lang={tag}")
+        page.evaluate("SupportCrew.open()")
+        expect(button(page, words["launcher"])).to_be_visible()
+        failure = page.frame_locator("iframe").locator(f"main [lang={language}]")
+        expect(failure.locator("h2, button")).to_have_text([words["unavailable"], words["try_again"]])
 
 
 @pytest.mark.parametrize(("ticket_language", "sources", "shown"), [("fr", "Sources", "fr"), ("ja", "Fuentes", "es")])

@@ -3,7 +3,8 @@ from email.message import EmailMessage
 import pytest
 from playwright.sync_api import expect
 
-from tests.kit.browser import SHIPPING, button, check_access, new_name, region, replies, send
+from tests.kit.browser import SHIPPING, button, check_access, new_name, read, region, replies, send, stall
+from tests.kit.mail import Correspondent
 from tests.kit.run import eventually
 
 pytestmark = pytest.mark.browser
@@ -36,6 +37,29 @@ def test_staff_see_a_whole_mail_its_refused_file_and_what_became_of_each_reply(r
     expect(replies(page).locator(".mail-failed")).to_contain_text("The mail bounced")
     expect(region(page, "Handoff")).to_contain_text("Mail needs a person")
     check_access(page)
+
+
+def test_a_mail_that_came_while_a_refund_was_drafted_is_quoted_beside_it_with_the_senders_chats(run, visitors):
+    run.client(name := new_name()).ask(SHIPPING)
+    ada = Correspondent(run, f"{name}@example.com")
+    ada.send("Hello", To=run.mail.address)
+    reviewer = stall(run, "reviewer")
+    run.mail.deliver(bytes(ada.compose("Please refund the socks from order FH-1001", answering=ada.inbox[0])))
+    assert reviewer.reached.wait(20)
+    run.mail.deliver(bytes(ada.compose("To my gift card, please", answering=ada.inbox[0])))
+    ticket = eventually(lambda: [each for each in ada.tickets if each["last_message"] == 4])[0]
+    reviewer.released.set()
+    eventually(lambda: ada.tickets[-1]["handoff"])
+
+    page = visitors.staff(f"#/tickets/{ticket['id']}")
+    expect(page.get_by_role("list", name="Other tickets")).to_contain_text(SHIPPING)
+    expect(page.get_by_role("group", name="Written since").locator(".quote .plain")).to_have_text(
+        ["To my gift card, please"]
+    )
+    read(page.locator(".notice").last)
+    page.get_by_label("I have read this").check()
+    button(page, "Approve and run").click()
+    expect(page.get_by_role("list", name="Receipts")).to_contain_text("Socks")
 
 
 def test_staff_are_told_when_a_reply_can_reach_only_the_chat(run, visitors):

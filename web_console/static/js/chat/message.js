@@ -23,21 +23,22 @@ export function Message({ message, conversation, side, byline, below }) {
   if (role === "notice")
     return html`<div class="notice" ref=${element}>${receipts}<p dir="auto">${text}</p>${below?.(message)}</div>`;
   const own = (role === "customer") === (side === "customer");
-  const customer = own ? say("from_you") : conversation.ticket?.customer?.name;
-  const speaker = message.author?.name ?? (role === "customer" ? customer : say(`from_${role}`));
+  const speaker = speakerOf(message, own ? say("from_you") : conversation.ticket?.customer?.name);
   const onlyFiles = files.length > 0 && text === namesOf(files) && !subject;
   return html`
     <div class="message from-${role} ${own ? "own" : ""}" ref=${element}>
       <div class="bubble" dir="auto" hidden=${onlyFiles}>
-        ${subject && html`<p class="plain subject"><strong>${subject}</strong></p>`}
+        ${subject && subject !== text && html`<p class="plain subject"><strong>${subject}</strong></p>`}
         <div lang=${language}><${Words} role=${role} text=${text} /></div>
         ${citations.length > 0 && html`<${Sources} citations=${citations} />`}
       </div>
       <${Files} files=${files} links=${(file) => conversation.links(message.number, file)} />
       ${receipts}
       <div class="byline">
-        ${role !== "customer" && html`<${Icon} name=${role === "crew" ? "spark" : "person"} />`}
-        <span>${speaker} · <time datetime=${at}>${moment(at)}</time></span>
+        <span>
+          ${role !== "customer" && html`<${Icon} name=${role === "crew" ? "spark" : "person"} />`}
+          ${speaker} · <time datetime=${at}>${moment(at)}</time>
+        </span>
         ${byline?.(message)}
         ${
           role === "crew" &&
@@ -50,6 +51,9 @@ export function Message({ message, conversation, side, byline, below }) {
     </div>
   `;
 }
+
+export const speakerOf = ({ role, author }, customer) =>
+  author?.name ?? (role === "customer" ? customer : say(`from_${role}`));
 
 export const Words = ({ role, text }) =>
   role === "customer" ? html`<p class="plain">${directed(text)}</p>` : html`<${Markdown} text=${text} />`;

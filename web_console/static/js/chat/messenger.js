@@ -149,12 +149,19 @@ function Conversation({ route, unfinished, news, onTicket }) {
         <${Close} />
       </header>
       ${guest && html`<${GuestBar} />`}
-      <${Loaded} conversation=${conversation}>
+      <${Loaded} conversation=${conversation} missing=${html`<${Missing} />`}>
         <${Chat} conversation=${conversation} writing=${writing} role="customer" welcome=${welcome} after=${after} />
       <//>
     </section>
   `;
 }
+
+const Missing = () => html`
+  <${Empty} icon="search" title=${say("no_such_conversation")}>
+    <p>${say("no_such_detail")}</p>
+    <a class="button" href="#/">${say("start_new")}</a>
+  <//>
+`;
 
 function Close() {
   const { host } = useSession();

@@ -32,6 +32,7 @@ export function ReplyComposer({ conversation, writing, tabs }) {
 }
 
 function effectOfReplying(ticket) {
+  if (ticket?.status === "closed") return "Replying reopens the ticket.";
   if (!ticket?.handoff) return "Replying takes the ticket over from the crew.";
   if (ticket.awaiting_approval) return "Replying leaves the actions waiting.";
   return undecided(ticket) && "Replying discards the crew's draft.";

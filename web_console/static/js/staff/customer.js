@@ -10,16 +10,23 @@ import { searchLink } from "./search.js";
 
 const LATEST = 3;
 
+const ticketsOf = (customer) => `/staff/tickets?${new URLSearchParams({ customer, limit: LATEST + 1 })}`;
+
 export function Customer({ ticket }) {
   const { id, name, email, guest } = ticket.customer;
-  const { value, error, retry } = useAnswer(
-    `/staff/tickets?${new URLSearchParams({ customer: id, limit: LATEST + 1 })}`,
-  );
-  const others = value?.tickets.filter((other) => other.id !== ticket.id).slice(0, LATEST) ?? [];
+  // Their mail and their sign-in are two customers with one address, and one sign-in may have had several addresses.
+  const answers = [useAnswer(ticketsOf(id)), useAnswer(email && ticketsOf(email))].slice(0, email ? 2 : 1);
+  const found = new Map(answers.flatMap(({ value }) => value?.tickets ?? []).map((each) => [each.id, each]));
+  found.delete(ticket.id);
+  const others = [...found.values()].sort((a, b) => Date.parse(b.opened_at) - Date.parse(a.opened_at)).slice(0, LATEST);
+  const byAddress = [...found.values()].some((other) => other.customer.id !== id);
+  const failed = answers.find(({ error }) => error);
   const line = (other) => html`
     <li key=${other.id}>
       <a href=${ticketLink(other.id)}>
-        <bdi>${directed(other.subject)}</bdi><${Badge} name=${other.status} /><time>${ago(other.updated_at)}</time>
+        <bdi>${directed(other.subject)}</bdi>
+        ${other.customer.guest && !guest && html`<${Badge} name="unverified" />`}
+        <${Badge} name=${other.status} /><time>${ago(other.updated_at)}</time>
       </a>
     </li>
   `;
@@ -27,9 +34,9 @@ export function Customer({ ticket }) {
     <section class="card customer" aria-label="Customer">
       <header>
         <h2><bdi>${name}</bdi>${email && email !== name && html` <span class="muted">${email}</span>`}</h2>
-        ${value && !others.length && html`<span class="muted">No other tickets</span>`}
-        ${others.length > 0 && html`<a class="link-button" href=${searchLink(id)}>All their tickets</a>`}
-        ${error && html`<button class="link-button" onClick=${retry}>Load their other tickets</button>`}
+        ${answers.every(({ value }) => value) && !others.length && html`<span class="muted">No other tickets</span>`}
+        ${others.length > 0 && html`<a class="link-button" href=${searchLink((byAddress && email) || id)}>All their tickets</a>`}
+        ${failed && html`<button class="link-button" onClick=${failed.retry}>Load their other tickets</button>`}
       </header>
       ${guest && html`<p class="unverified">A guest: nothing shows who they are. Share nothing from an account.</p>`}
       ${ticket.contact && html`<p class="unverified"><bdi>${ticket.contact}</bdi> <${Badge} name="unverified" /></p>`}

@@ -1,5 +1,6 @@
 // The words of a reply that waits, and the buttons that send, edit or discard it.
 
+import { speakerOf } from "../chat/message.js";
 import { count, moment } from "../format.js";
 import { directed } from "../ui/directed.js";
 import { Icon } from "../ui/icon.js";
@@ -49,6 +50,10 @@ export function Decision({ conversation, commands, editing, actions, arrived }) 
     edited && !text && "To send it, write some words.",
     edited && [...text].length > limit && `The limit is ${count(limit)} characters.`,
   );
+  const hint = firstOf(
+    cannotApprove,
+    pending.length > 0 && `${labels.decline} runs nothing, and tells the customer that their request was declined.`,
+  );
 
   const approve = () =>
     commands.run("approval", { handoff: id, approve: true, text: edited ? text : undefined }, editing.discard);
@@ -96,7 +101,7 @@ export function Decision({ conversation, commands, editing, actions, arrived }) 
           <button class="button" disabled=${Boolean(cannotDecide)} onClick=${decline}>${labels.decline}</button>
           ${editing.text !== null && html`<button class="link-button" onClick=${editing.discard}>Cancel the edit</button>`}
         </div>
-        ${cannotApprove && html`<p class="why-not">${cannotApprove}</p>`}
+        ${hint && html`<p class="why-not">${hint}</p>`}
       </div>
     </div>
   `;
@@ -143,17 +148,16 @@ const Answering = ({ message }) => html`
  */
 function WrittenSince({ conversation, read, onRead }) {
   const { handoff, customer } = conversation.ticket;
-  const since = conversation.transcript.filter(
-    ({ number, role }) => number > Math.max(handoff.message_number, handoff.held.answers) && role !== "notice",
-  );
+  const first = Math.max(handoff.unread_from ?? handoff.message_number, handoff.held.answers + 1);
+  const since = conversation.transcript.filter(({ number, role }) => number >= first && role !== "notice");
   return html`
     <div class="written-since" role="group" aria-label="Written since">
-      <p class="caution"><${Icon} name="alert" />The customer has written since this reply was held.</p>
+      <p class="caution"><${Icon} name="alert" />The customer has written since the crew drafted this.</p>
       ${since.map(
-        ({ number, author, at, text }) => html`
-          <blockquote key=${number} class="quote">
-            <p class="plain" dir="auto">${text}</p>
-            <p class="why-not">${(author ?? customer).name} · ${moment(at)}</p>
+        (message) => html`
+          <blockquote key=${message.number} class="quote">
+            <p class="plain" dir="auto">${message.text}</p>
+            <p class="why-not">${speakerOf(message, customer.name)} · ${moment(message.at)}</p>
           </blockquote>
         `,
       )}

@@ -15,6 +15,7 @@ export function Handoff({ conversation, commands, editing, opening }) {
   const { reason, detail, held, opened_at, summary, transfer } = handoff;
   const saidBelow =
     ["decided", "rollout"].includes(reason) || detail.startsWith(REASONS.approval) || detail === held?.draft.objection;
+  const showsSummary = !undecided(conversation.ticket) || !handoff.customer_wrote; // Or it is of a later message.
   const drafting = runningTask(conversation) === "draft" && !undecided(conversation.ticket);
   return html`
     <section class="card handoff ${reason === "rollout" ? "routine" : ""}" aria-label="Handoff">
@@ -23,11 +24,11 @@ export function Handoff({ conversation, commands, editing, opening }) {
         <h2>${reasonOf(handoff)}</h2>
         <span>Handed off ${ago(opened_at).toLowerCase()}</span>
       </header>
-      ${!undecided(conversation.ticket)?.answers && html`<p class="plain" dir="auto"><strong>${summary.split("\n")[0]}</strong></p>`}
+      ${showsSummary && html`<p class="plain" dir="auto"><strong>${summary.split("\n")[0]}</strong></p>`}
       ${!(held && saidBelow) && html`<p class="plain" dir="auto">${detail}</p>`}
       ${transfer && html`<p>It went to <${Link} href=${transfer.url}>${transferName(transfer)}<//>. Answer it there.</p>`}
       ${held && html`<${HeldReply} conversation=${conversation} commands=${commands} editing=${editing} opening=${opening} />`}
-      ${drafting && html`<p class="drafting" role="status"><span class="spinner"></span>The crew is drafting a reply…</p>`}
+      ${drafting && html`<p class="progress" role="status"><span class="spinner"></span>The crew is drafting a reply…</p>`}
     </section>
   `;
 }

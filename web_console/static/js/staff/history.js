@@ -31,7 +31,9 @@ const LINES = {
     return `${reply[review]} was held${waiting ? `, with ${waiting} action${waiting > 1 ? "s" : ""} waiting` : ""}`;
   },
   "reply.decided": (event) => {
-    const ofDraft = event.category && { approved: "sent the draft", declined: "discarded the draft" }[event.decision];
+    if (event.by && !event.by.staff) return "The held reply was dropped, as the customer closed the ticket";
+    const ofDraft =
+      event.category && { approved: "approved the draft", declined: "discarded the draft" }[event.decision];
     return `${who(event)} ${event.edited ? "edited and " : ""}${ofDraft || `${event.decision} the held reply`}`;
   },
   "note.added": did("added a private note"),

@@ -21,7 +21,7 @@ export const REASONS = {
   veto: "Vetoed",
 };
 
-const DRAFT_DECISIONS = { approved: "Draft sent", declined: "Draft discarded" };
+const DRAFT_DECISIONS = { approved: "Draft approved", declined: "Draft discarded" };
 
 export const decisionOn = ({ reason, decision }) =>
   reason === "rollout" ? DRAFT_DECISIONS[decision] : sentence(decision);

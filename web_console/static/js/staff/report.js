@@ -34,7 +34,7 @@ export function Report({ query }) {
           <${Export} period=${period} />
         </header>
         <${Period} period=${period} />
-        ${report?.stand_in && html`<p class="caution"><${Icon} name="flask" />These figures are not from real traffic. ${report.stand_in}</p>`}
+        ${report?.stand_in && html`<p class="caution"><${Icon} name="flask" />These figures are not from real traffic.</p>`}
         ${body}
       </div>
     </div>

@@ -58,7 +58,7 @@ export function Rows({ tickets, queued, current }) {
 /** The first message is the subject, so it is not said twice. */
 const Latest = ({ ticket: { customer, channel, latest } }) => html`
   <span class="latest">
-    ${CHANNELS[channel]} · <bdi>${customer.name}</bdi>${customer.guest && channel !== "chat" && " (guest)"}${latest?.number > 1 && html` · ${SPEAKERS[latest.role]}<bdi>${directed(latest.role === "customer" ? latest.text : latest.text.replaceAll("**", ""))}</bdi>`}
+    ${channel !== "chat" && `${CHANNELS[channel]} · `}<bdi>${customer.name}</bdi>${customer.guest && channel !== "chat" && " (guest)"}${latest?.number > 1 && html` · ${SPEAKERS[latest.role]}<bdi>${directed(latest.role === "customer" ? latest.text : latest.text.replaceAll("**", ""))}</bdi>`}
   </span>
 `;
 

@@ -5,7 +5,7 @@ import { useWriting } from "../chat/composer.js";
 import { useConversation } from "../conversation.js";
 import { Icon } from "../ui/icon.js";
 import { html, useEffect, useRef, useSession, useState } from "../ui/preact.js";
-import { Loaded } from "../ui/states.js";
+import { Empty, Loaded } from "../ui/states.js";
 import { Actions } from "./actions.js";
 import { CHANNELS, MailFacts } from "./channels.js";
 import { hasUncertain, undecided, useCommands } from "./commands.js";
@@ -60,7 +60,7 @@ export function Ticket({ route, origin, onStanding }) {
   const stranded = (edit) => html`<${StrandedEdit} key=${edit.name} edit=${edit} onMove=${moveToReply} />`;
 
   return html`
-    <${Loaded} conversation=${conversation}>
+    <${Loaded} conversation=${conversation} missing=${html`<${Missing} />`}>
       <div class="ticket shows-${pane}">
         ${
           ticket
@@ -89,12 +89,22 @@ export function Ticket({ route, origin, onStanding }) {
   `;
 }
 
+const Missing = () =>
+  html`<${Empty} icon="search" title="There is no such ticket"><p>It may have expired, or its customer been erased.</p><//>`;
+
 /** For a small screen, where the chat hides the card that has the buttons. */
 function Waits({ ticket, onShow }) {
   let words = undecided(ticket) && "A draft waits for a decision";
   if (ticket.awaiting_approval) words = "An action waits for approval";
   if (ticket.handoff && hasUncertain(ticket)) words = "An action needs settling";
   return words && html`<button class="caution waits" onClick=${onShow}>${words}<${Icon} name="chevron" /></button>`;
+}
+
+/** A held reply is sent outside any turn, so it is known by its words. */
+function belongsTo({ turn, number, role, text, at }, { id, answers, outcome, claimed_at }) {
+  if (turn) return id === turn;
+  if (role !== "crew") return answers.includes(number);
+  return outcome?.draft?.text === text && Date.parse(claimed_at) <= Date.parse(at);
 }
 
 function Talk({ conversation, writing, noting, onNoting, onTurn }) {
@@ -118,10 +128,11 @@ function Talk({ conversation, writing, noting, onNoting, onTurn }) {
   if (noting) composer = html`<${NoteComposer} conversation=${conversation} tabs=${tabs} />`;
 
   const turns = turnsInOrder(conversation);
-  const byline = ({ number, role, channel, turn }) => {
-    const index = turns.findIndex(({ id, answers }) => (turn ? id === turn : answers.includes(number)));
+  const byline = (message) => {
+    const { role, channel } = message;
+    const index = turns.findLastIndex((turn) => belongsTo(message, turn));
     return html`
-      ${role === "customer" && html`<span>· ${CHANNELS[channel]}</span>`}
+      ${role === "customer" && channel !== "chat" && html`<span>· ${CHANNELS[channel]}</span>`}
       ${index >= 0 && html`<button class="link-button" onClick=${() => onTurn(turns[index].id)}>Turn ${index + 1}</button>`}
     `;
   };

@@ -1,6 +1,7 @@
 // Loading, empty and failed, wherever they occur.
 
 import { Api } from "../api.js";
+import { pageLanguage } from "../language.js";
 import { poll } from "../poll.js";
 import { say } from "../words.js";
 import { Icon } from "./icon.js";
@@ -41,13 +42,23 @@ export function Failure({ title, error, retry }) {
   `;
 }
 
-/** The API that has every other word did not answer, so these are in English. */
+/** `unavailable` and `try_again` of each translation that ships. */
+const BUILT_IN = new Map([
+  ["en", ["Support is not available", "Try again"]],
+  ["de", ["Der Support ist nicht verfügbar", "Erneut versuchen"]],
+  ["es", ["El soporte no está disponible", "Intentar de nuevo"]],
+  ["fr", ["L'assistance n'est pas disponible", "Réessayer"]],
+]);
+
+/** For when the API, which has every other word, did not answer. */
 export function Wordless({ error, retry }) {
   useRecovery(error, retry);
+  const language = [pageLanguage.toLowerCase().split(/[-_]/)[0], "en"].find((each) => BUILT_IN.has(each));
+  const [title, again] = BUILT_IN.get(language);
   return html`
-    <${Empty} icon="alert" title="Support did not load">
-      <button class="button" onClick=${retry}>Reload</button>
-    <//>
+    <div lang=${language}>
+      <${Empty} icon="alert" title=${title}><button class="button" onClick=${retry}>${again}</button><//>
+    </div>
   `;
 }
 
@@ -69,17 +80,10 @@ export function Paged({ list, empty, children }) {
   `;
 }
 
-/** Shows `children` once the conversation has something to show. */
-export function Loaded({ conversation, children }) {
+/** Shows `children` once the conversation has something to show, or `missing` if there is no such ticket. */
+export function Loaded({ conversation, missing, children }) {
   const { ticket, error, isNew } = conversation;
-  if (error?.status === 404 || error?.status === 400) {
-    return html`
-      <${Empty} icon="search" title=${say("no_such_conversation")}>
-        <p>${say("no_such_detail")}</p>
-        <a class="button" href="#/">${say("start_new")}</a>
-      <//>
-    `;
-  }
+  if (error?.status === 404 || error?.status === 400) return missing;
   if (ticket || isNew) return children;
   if (!error) return html`<${Loading} />`;
   const retry = () => conversation.refresh();
