@@ -1,5 +1,6 @@
 """The action ledger: an action runs at most once for its key, and within its limit unless staff approved it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from support_crew import identities, ids
@@ -128,10 +129,17 @@ def catch_up(table: Table, ticket: Ticket) -> Ticket:
         entries = [rows.from_row(LedgerEntry, row) for row in table.get_rows(keys).values()]
         for result in rules.missed_by_ledger(current, entries):
             _overrule(table, result)
-        rules.catch_up(change, entries)
+        rules.catch_up(change, [*entries, *_done_under_other_identity(table, current)])
         return change
 
     return apply(table, decide).ticket
+
+
+def _done_under_other_identity(table: Table, ticket: Ticket) -> Iterator[LedgerEntry]:
+    """Each waiting action under this ticket's key for it. The attempt and its words belong to the other's ticket."""
+    for proposal in ticket.waiting_actions if table.settings.email.address else ():
+        if (other := _under_other_identity(table, ticket.customer.id, proposal)) and other.state == "done":
+            yield other.but(key=proposal.key, attempt="", result="", receipt="")
 
 
 def drop_words(table: Table, customer: str, report: ActionReport) -> None:

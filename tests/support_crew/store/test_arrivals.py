@@ -242,6 +242,19 @@ def test_an_action_asked_for_in_the_chat_and_by_mail_runs_once(books, first, sec
         assert ledger.known(books.table, CY.id, refund(CY)).state == "done"
 
 
+@pytest.mark.parametrize(("waits", "ran"), [(CY, BY_MAIL), (BY_MAIL, CY)])
+def test_a_waiting_action_that_ran_through_the_other_channel_is_done_and_cannot_be_called_declined(books, waits, ran):
+    def refund(customer):
+        return Proposal(action="refund", arguments="{}", key=f"key-{customer.id}", address_key="both", summary="Refund")
+
+    held = Outcome.handoff("approval", "Needs approval", Draft(text="Refunded.", actions=(refund(waits),)))
+    books.exchange(customer=waits, outcome=held)
+    books.act(books.start(books.accept("ticket-2", customer=ran)), refund(ran), result="For the other ticket.")
+    change = desk.decide(books.table, SAM, TICKET, books.ticket().handoff.id, False)
+    assert [(each.state, each.repeat, each.result) for each in change.ticket.actions] == [("done", True, "")]
+    assert (change.messages, change.ticket.declined) == ([], ())
+
+
 @pytest.mark.parametrize(("first", "runs"), [("done", False), ("failed", True)])
 @pytest.mark.parametrize("customers", [(CY, BY_MAIL), (BY_MAIL, CY)])
 def test_what_is_asked_for_in_the_chat_and_by_mail_adds_up_to_one_limit(books, customers, first, runs):
