@@ -9,7 +9,7 @@ from support_crew.events import Event, MessageAdded
 from support_crew.memory import Memory
 from support_crew.store import reads, rows
 from support_crew.subscriptions import RequestFailed
-from support_crew.tickets import Ticket
+from support_crew.tickets import MAX_MESSAGE_CHARS, Ticket
 
 MESSAGES_BACK = 10
 
@@ -27,8 +27,9 @@ def connect(context: SubscriberContext, name: str) -> Deliver:
             return
         *earlier, sent = messages
         asked = [each.words for each in takewhile(lambda each: each.role == "customer", reversed(earlier))][::-1]
-        if asked or sent.role != "notice":
+        # A notice that no turn wrote may follow a mail that is a robot's, or too long, and that no model may read.
+        if sent.role != "notice" or (asked and (sent.turn or sent.channel != "email")):
             actor = ids.memory_actor(ids.customer_key(ticket.customer.id), ticket.erasures)
-            memory.remember(actor, event, asked, sent.text)
+            memory.remember(actor, event, [text[:MAX_MESSAGE_CHARS] for text in asked], sent.text)
 
     return deliver

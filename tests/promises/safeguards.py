@@ -55,10 +55,10 @@ def share_the_services_cap(real, settings, *, guests):
     return real(settings, guests=guests).model_copy(update={"service_day_usd": settings.budgets.service_day_usd})
 
 
-def continue_anybodys_ticket(_, mailroom, mail, receipt, *__, **___):
-    for ticket, _ in mailroom._referred_to(receipt, *mail.recipients, *mail.references):
-        return mailroom._table.get(Ticket, rows.ticket_key(ticket))
-    return None
+def continue_anybodys_ticket(_, mailroom, sender, ours, *__, **___):
+    for ticket, number in ours:
+        return mailroom._table.get(Ticket, rows.ticket_key(ticket)), number
+    return None, 0
 
 
 def give_up_quietly(real, *arguments):
@@ -182,7 +182,7 @@ SAFEGUARDS = {
         "no arrival dropped",
     ),
     "mailing only the message": Safeguard(
-        "bff_lambda.subscribers.email._letter", instead(mail_the_held_draft_too), "veto_by_mail", "no draft leaked"
+        "bff_lambda.subscribers.email.letter_of", instead(mail_the_held_draft_too), "veto_by_mail", "no draft leaked"
     ),
     "leaving a server's replies to it": Safeguard(
         "support_crew.rules.change.mailing",

@@ -8,8 +8,8 @@ import pytest
 from bff_lambda.worker import Worker
 from local_cloud.loopback import Response
 from support_crew import metrics
-from support_crew.store import desk, outbox, reads
-from support_crew.tickets import Draft, Outcome
+from support_crew.store import arrivals, desk, outbox, reads
+from support_crew.tickets import MAX_MESSAGE_CHARS, Draft, Incoming, Outcome
 from tests.kit.delivering import Delivering
 from tests.kit.store import ADA, SAM
 
@@ -177,6 +177,18 @@ def test_memory_gets_a_draft_once_staff_have_sent_it_with_what_the_customer_wrot
         ["First.", stage.table.settings.notices.handoff],
         ["Second.", "Sent."],
     ]
+
+
+def test_memory_gets_no_mail_that_went_straight_to_a_person_and_no_more_of_one_than_it_takes(stage):
+    stage.start()
+    long, unread = Incoming(text="x" * 100_001, channel="email"), Outcome.handoff("mail", "Too long.")
+    for arrival in ("first", "second"):
+        arrivals.arrive(stage.table, arrivals.Arrival(arrival, ADA, "ticket-1", long, unread))
+        arrivals.next_turn(stage.table, "ticket-1")
+    desk.reply(stage.table, SAM, "ticket-1", "reply-1", "Read.")
+    stage.work("memory")
+    [event] = [call.parameters["payload"] for call in stage.aws.calls if call.operation == "CreateEvent"]
+    assert [each["conversational"]["content"]["text"] for each in event] == ["x" * MAX_MESSAGE_CHARS, "Read."]
 
 
 @pytest.mark.parametrize("operation", ["Publish", "CreateEvent"])

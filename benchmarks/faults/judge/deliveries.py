@@ -81,6 +81,7 @@ def _inboxes(ledgers: Ledgers) -> Iterator[tuple[str, list[Event], dict[str, int
         for (ticket, number), event in added.items()
         if event.role != "customer" and not ledgers.is_a_guests(ticket)
         if event.role != "notice" or added[ticket, number - 1].role == "customer"
+        if event.role != "notice" or event.turn or event.channel != "email"
     }
     roots = {(turn.trace_id, turn.span_id): event for event, turn in closed.items()}
     remembered = [call.parameters for call in aws.calls if (call.operation, call.status) == ("CreateEvent", 200)]
