@@ -68,7 +68,7 @@ function State({ ticket }) {
   return html`
     <span class="reason">
       ${["urgent", "high"].includes(handoff?.priority) && html`<${Badge} name=${handoff.priority} />`}
-      ${handoff ? reasonOf(handoff) : withCrew}
+      ${!handoff ? withCrew : handoff.reason === "approval" ? html`<${Badge} name="handoff">${reasonOf(handoff)}<//>` : reasonOf(handoff)}
       ${handoff && html`<${Outstanding} ticket=${ticket} />`}
       ${handoff?.transfer && html`<${Badge} name="transferred">In ${sentence(handoff.transfer.helpdesk)}<//>`}
       ${rated_down && html`<${Badge} name="rated_down" />`}
@@ -78,7 +78,8 @@ function State({ ticket }) {
 
 function Outstanding({ ticket }) {
   if (hasUncertain(ticket)) return html`<${Badge} name="uncertain">Uncertain action<//>`;
-  if (ticket.awaiting_approval) return html`<${Badge} name="handoff">Action waiting<//>`;
+  if (ticket.awaiting_approval)
+    return ticket.handoff.reason !== "approval" && html`<${Badge} name="handoff">Action waiting<//>`;
   const drafted = undecided(ticket)?.reason === "rollout" && ticket.handoff.reason !== "rollout";
   return drafted && html`<${Badge} name="draft" />`;
 }
