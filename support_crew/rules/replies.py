@@ -6,7 +6,7 @@ from support_crew import events, ids
 from support_crew.actions import ActionReport, Receipt
 from support_crew.rules import actions, handoffs
 from support_crew.rules.change import Change
-from support_crew.tickets import Decision, Draft, HeldReply, Message, Outcome, Turn
+from support_crew.tickets import Decision, Draft, Handoff, HeldReply, Message, Outcome, Turn
 
 THE_CREW_COULD_GO_ON = ("approval", "action", "veto", "failure", "rollout")
 """Reasons for a hold that say nothing of the ticket's next message."""
@@ -54,9 +54,14 @@ def send(change: Change, draft: Draft, turn: Turn | None = None, receipts: Seque
             change.set_status("open")
             change.record(events.TicketHandedBack, by=None)  # Whoever decided pressed no such button.
             change.update(settled_through=settled)  # Triage did not send it to a person, so may go on reading it all.
-        elif draft.author or handoff.held.answers >= handoff.customer_wrote > 0:
+        elif draft.author or _is_the_last_word(handoff, handoff.held):
             change.update_handoff(waiting_since=None)
     return message
+
+
+def _is_the_last_word(handoff: Handoff, held: HeldReply) -> bool:
+    """The draft that came with a handoff leaves a person something to do, unless they only took over."""
+    return held.answers >= handoff.customer_wrote and (held.answers > 0 or held.reason == "takeover")
 
 
 def offer(change: Change, outcome: Outcome, turn: Turn) -> None:

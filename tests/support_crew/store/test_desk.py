@@ -111,6 +111,7 @@ def test_a_turn_that_was_taken_over_is_answered_after_a_hand_back_unless_staff_d
         desk.reply(books.table, SAM, "ticket-1", "reply-1", "That is settled.")
     if staff_do == "send the draft":
         desk.decide(books.table, SAM, "ticket-1", handoff.id, True)
+    assert bool(books.ticket().waits_since) == bool(asked)
     change = desk.hand_back(books.table, SAM, "ticket-1")
     assert (change.ticket.status, change.opened_turn and change.opened_turn.message) == ("open", asked)
 
