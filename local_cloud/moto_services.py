@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from decimal import Context, Decimal
 from functools import cache
 from typing import Any
 
@@ -36,8 +37,16 @@ DYNAMODB_JSON = "application/x-amz-json-1.0"
 KEPT_HEADERS = ("content-type", "x-amz-crc32", "x-amzn-errortype", "x-amzn-requestid")
 
 
+def _sum(one: DynamoType, other: DynamoType, moto_sum: Any = DynamoType.__add__) -> Any:
+    """moto cannot add a number that is written with an exponent, as Python writes a budget that is back at zero."""
+    if not (one.is_number() and other.is_number()):
+        return moto_sum(one, other)
+    return DynamoType({"N": f"{Context(prec=38).add(Decimal(one.value), Decimal(other.value)):f}"})
+
+
 class Moto:
     def __init__(self, region: str) -> None:
+        DynamoType.__add__ = _sum  # type: ignore[method-assign]
         self.account = f"{secrets.randbelow(10**12):012}"
         """moto's data is global, so each run in a process has an account of its own."""
         self._region = region

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import pytest
 from botocore.exceptions import ClientError
@@ -10,6 +11,7 @@ from support_crew.events import MessageAdded
 from support_crew.memory import Memory
 from support_crew.store.rows import Key
 from support_crew.store.table import StaleError, tally
+from tests.kit.store import Books
 
 
 @pytest.fixture
@@ -73,3 +75,10 @@ def test_the_vault_needs_the_workload_token(run):
 def test_a_service_with_no_stand_in_says_so(run):
     with pytest.raises(ClientError, match="no stand-in for sqs"):
         run.session.client("sqs").list_queues()
+
+
+def test_a_counter_that_python_would_write_with_an_exponent_can_still_be_added_to(counters):
+    table, small = Books().table, Decimal("0.010109215")
+    for amount in (small, -small, Decimal("1E-7"), 2):
+        table.write(table.add(counters[0], amount, cap=5))
+    assert tallies(table, counters[:1]) == [Decimal("2.0000001")]
