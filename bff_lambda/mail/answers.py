@@ -16,26 +16,36 @@ DISTINCTIVE = 16
 
 _MARKUP = re.compile(r"^[> \t]*\d{1,3}[.)] |<[^\s<>]+>|https?://[^\s<>]+|[\W_]", re.MULTILINE)
 """What mail programs change as they quote: numbering, links, bullets and the ends of lines."""
+_HEADER = re.compile(r"\W*$|\W*[\w -]{1,20}[:\uff1a]|.*[:\uff1a]\s*$")
+"""What a mail program puts above a quotation: "From: ...", or "... wrote:"."""
 
 
 def with_answers(mail: Mail, ours: str) -> str:
     """The sender's new text, and then each line of theirs that it lacks, under the line of ours that it follows."""
-    text = "" if mail.only_history else mail.text
-    kept, added, before = set(text.split("\n")), [], ""
-    below = dropwhile(kept.__contains__, mail.whole_text[:MAX_CHARS].split("\n"))
-    quotation = list(_quotation(below, _letters(ours)))
-    for line, is_ours in quotation:
-        words = line.lstrip("> ")
-        if not is_ours and line not in kept:
+    kept, added, before = set() if mail.only_history else set(mail.text.split("\n")), [], ""
+    lines = list(dropwhile(kept.__contains__, mail.whole_text[:MAX_CHARS].split("\n")))
+    if not (quotation := list(_quotation(lines, _letters(ours)))):
+        return mail.text
+    for place, is_ours in quotation:
+        words = lines[place].lstrip("> ")
+        if not is_ours and lines[place] not in kept:
             added += ["", f"> {before}", words] if before else [words]
         before = words if is_ours else ""
-    return "\n".join([text, *added]).strip() if quotation else mail.text
+    if not mail.only_history:
+        return "\n".join([mail.text, *added]).strip()
+    above = [line for line in lines[: quotation[0][0]] if not _HEADER.match(line)]
+    below = lines[quotation[-1][0] + 1 :]
+    return "\n".join([*_unquoted(above), *added, *_unquoted(below)]).strip()
 
 
-def _quotation(lines: Iterable[str], ours: str) -> Iterator[tuple[str, bool]]:
-    """From the first line of ours to the last, so without a gateway's banner. Says of each whether it is ours."""
-    position, typed = 0, list[tuple[str, bool]]()
-    for line in lines:
+def _unquoted(lines: Iterable[str]) -> list[str]:
+    return [line.lstrip("> ") for line in lines]
+
+
+def _quotation(lines: Iterable[str], ours: str) -> Iterator[tuple[int, bool]]:
+    """From the first line of ours to the last, so without a gateway's banner. Gives each place, and if it is ours."""
+    position, typed = 0, list[tuple[int, bool]]()
+    for place, line in enumerate(lines):
         if position == len(ours):
             return
         if not (letters := _letters(line)):
@@ -43,10 +53,10 @@ def _quotation(lines: Iterable[str], ours: str) -> Iterator[tuple[str, bool]]:
         found = ours.find(letters, position)
         if found == position or (found > position and len(letters) >= DISTINCTIVE):
             yield from typed
-            yield line, True
+            yield place, True
             position, typed = found + len(letters), []
         elif position := position + _shared_start(letters, ours[position : position + len(letters)]):
-            typed.append((line, False))
+            typed.append((place, False))
 
 
 def _shared_start(letters: str, ours: str) -> int:

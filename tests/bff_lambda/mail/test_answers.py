@@ -59,6 +59,13 @@ def test_answers_that_are_already_kept_are_not_repeated():
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("quoted", [f"{OURS}\n\nSize 42", f"Size 42\n\n{OURS}", f"{OURS.split('2. ')[0]}\nSize 42"])
+def test_words_typed_only_above_or_below_our_quoted_mail_are_kept(layout, quoted):
+    text = text_of(LAYOUTS[layout](quoted))
+    assert ("Size 42" in text, "exchange the kettle" in text) == (True, False)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_reply_with_no_words_of_its_own_is_not_taken_to_say_ours(layout):
-    assert text_of(LAYOUTS[layout](OURS)) == ""
+    assert text_of(LAYOUTS[layout](OURS)).removesuffix("This mail is confidential.") == ""
     assert text_of(LAYOUTS[layout]("Some other mail")) == LAYOUTS[layout]("Some other mail")
