@@ -45,7 +45,7 @@ def _is_quoted(link: str, customers: set[str]) -> bool:
 def _known_links(evidence: Evidence, customers: set[str]) -> set[str]:
     # JSON that was cut short is read as text, in which a line break is still an escape.
     known = {link for text in evidence.records() for link in links.in_text(text.replace(r"\n", " "))}
-    known |= {address for text in evidence.records() for address in links.ip_addresses(text)}
+    known |= {link for text in evidence.records() for link in (*links.ip_addresses(text), *links.up_to_a_space(text))}
     for call in (*evidence.earlier_calls, *evidence.calls):  # A refusal may repeat whatever the tool was asked.
         asked = str(call.arguments).lower()
         known |= {link for link in links.in_text(call.refused or "") if links.host(link) not in asked}

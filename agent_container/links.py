@@ -16,7 +16,7 @@ _COMMON_DOMAIN = (
     "|au|br|ca|ch|cn|de|dk|es|eu|fi|fr|ie|jp|kr|mx|nl|nz|pt|ru|se|uk|za"
 )
 # Prose can run on from a path without a space. A host is never cut short, as what follows would make it another.
-_PROSE = re.compile(r"[\u060c\u2013-\u2026«»\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
+_PROSE = re.compile(r"[\u060c\u2013-\u2026«»]|(?<=[A-Za-z0-9])[\uac00-\ud7af]")
 _AFTER = "/.,;:!?)]*_'\\«»\u060c\u2019\u201c\u201d\u2026"
 # What a renderer, a mail client or a reader takes for a link. Without a scheme, "sketch.py" and "Node.js" are none.
 _LINK = re.compile(
@@ -36,7 +36,19 @@ class _AsWritten(MarkdownIt):
 
 
 def in_text(text: str) -> set[str]:
-    return {normal(link) for link in _LINK.findall(text)}
+    return {normal(_before_prose(link)) for link in _LINK.findall(text)}
+
+
+def up_to_a_space(text: str) -> set[str]:
+    """The other reading of a link whose path is in Chinese or Japanese, which evidence can vouch for too."""
+    return {normal(link) for link in re.findall(r"https?://[^\s<>\"`|]+", text)}
+
+
+def _before_prose(link: str) -> str:
+    start = re.match(r"(?:\w+://)?[^/?]*", link)
+    assert start is not None
+    path = link[start.end() :]
+    return start[0] + (path if "/.." in unquote(path) else _PROSE.split(path)[0])
 
 
 def ip_addresses(text: str) -> list[str]:
@@ -59,8 +71,7 @@ def normal(link: str) -> str:
     """Letter case matters only in a path, and the scheme and the fragment not at all."""
     bare = re.sub(r"^(?:mailto:|(?:https?:)?//)", "", link, flags=re.IGNORECASE).partition("#")[0]
     host, *rest = re.split(r"(?=[/?])", bare.rstrip(_AFTER), maxsplit=1)
-    path = unquote("".join(rest))
-    return host.lower().removeprefix("www.") + (path if "/.." in path else _PROSE.split(path)[0].rstrip(_AFTER))
+    return host.lower().removeprefix("www.") + unquote("".join(rest))
 
 
 def host(link: str) -> str:
