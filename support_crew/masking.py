@@ -68,7 +68,7 @@ _CALLED_PAYMENT_CARD = re.compile(
     r"(?:(?:\A|[^\w ]) *|(?<![a-z])(?:my|the|this|new|old|bank|payment|credit|debit|meine|mi|de|ma) "
     rf"|(?=credit|debit|kredit|master|visa|amex)){_CARD}(?![ _-]?(?:id|code)){_IS}\Z"
 )
-_NOT_FOR_PAYING = re.compile(r"gift|voucher|loyalty|member|reward|geschenk|gutschein|regalo|cadeau|fidél")
+_NOT_FOR_PAYING = re.compile(r"gift|voucher|loyalty|(?<![a-z])member|reward|geschenk|gutschein|regalo|cadeau|fidél")
 _SECURITY_CODE = re.compile(r"[^\w\0]{1,4}(?:(?:exp\w*\W{0,3})?\d\d/\d{2,4}\W{1,3})?cv[vc]")
 _IN_PIECES = re.compile(r"(?<![\w+])(?<!\d[ -])\d{1,8}+(?>[ -]\d{1,8}+(?!/)){2,15}+(?![ -]?\d{3})")
 _CARD_IN_SENTENCE = re.compile(rf"{_CARD}(?![a-z])[^\d\0\n.!?]*\Z")

@@ -217,7 +217,13 @@ def test_a_card_of_any_network_is_masked_and_nothing_around_it_changes(rng, netw
 
 
 def test_a_mistyped_number_is_masked_where_the_words_say_that_it_pays_and_nowhere_else(rng):
-    pays = ["My card is {}.", "Credit card no. {} 12/29", "paid by Visa {}", "Meine Kreditkarte ist {}", "{} CVV 123"]
+    pays = [
+        "I cannot remember. My card is {}.",
+        "Credit card no. {} 12/29",
+        "paid by Visa {}",
+        "Meine Kreditkarte ist {}",
+        "{} CVV 123",
+    ]
     others = ["{}", "My gift card is {}", "My library card is {}", "I paid by card {}", '"card_id": "{}"']
     others += ["My card was charged and the reference is {}", "I have a voucher. The card is {}"]
     for _ in range(TRIALS):
