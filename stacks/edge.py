@@ -154,7 +154,7 @@ class EdgeStack(StageStack):
         )
         erasable = [f"{KEPT}*", f"{UPLOADS}*"]
         role.allow("s3", ["ListBucket"], [data.bucket_arn], when={"StringLike": {"s3:prefix": erasable}})
-        role.allow_objects(data.bucket_arn, ["DeleteObject"], *erasable, *([f"{MAIL}*"] if self.mail else []))
+        role.allow_objects(data.bucket_arn, ["DeleteObject"], *erasable, f"{MAIL}*")
         # The next run is a failed one's retry.
         sweeper.configure_async_invoke(retry_attempts=0, max_event_age=cdk.Duration.minutes(1))
         events.Rule(

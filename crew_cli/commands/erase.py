@@ -56,7 +56,8 @@ def erase(
     running = find_stage(project, stage, local, ready_file)
     identities = _identities(running, customer)
     if not yes and sys.stdin.isatty():
-        typer.confirm(f"Erase {customer} from {running.deployment.prefix} for good?", abort=True, err=True)
+        question = f"Erase {customer} ({', '.join(identities)}) from {running.deployment.prefix} for good?"
+        typer.confirm(question, abort=True, err=True)
     with table_of(running) as table:
         memory = Memory(running.session, running.outputs.memory_id)
         files = Files(running.session, running.outputs.bucket)

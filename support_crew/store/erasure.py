@@ -55,29 +55,19 @@ def erase(table: Table, memory: Memory, files: Files, customer: str) -> Erased:
 def customers_named(table: Table, name: str) -> list[str]:
     """Whoever signed in with this address, wrote from it or left it as a guest, or whom a server calls so.
 
-    An id also stands for its customer's verified address, though not for another account that shares that.
+    An id also stands for the mail that came from its customer's latest verified address, but for no other account.
     """
-    tickets = _listed_under(table, name)
-    found = _going_by(table, name, tickets)
-    for address in {each.customer.email for each in tickets if each.customer.id == name and each.customer.email}:
-        sharing = _going_by(table, address, _listed_under(table, address))
-        found |= {each for each in sharing if name.startswith(identities.MAIL) or each.startswith(identities.RESERVED)}
-    return sorted(found)
-
-
-def _listed_under(table: Table, name: str) -> list[Ticket]:
     keys = {rows.ticket_key(row["ticket"]) for row in table.query(ids.name_key(name), index=OWNER)}
-    return [rows.from_row(Ticket, row) for row in table.get_rows(list(keys), expired_too=True).values()]
-
-
-def _going_by(table: Table, name: str, tickets: list[Ticket]) -> set[str]:
+    tickets = [rows.from_row(Ticket, row) for row in table.get_rows(list(keys), expired_too=True).values()]
     found = {each.customer.id for each in tickets if _goes_by(each, name)}
+    latest = max((each for each in tickets if each.customer.id == name), key=lambda each: each.updated_at, default=None)
+    address = (latest and latest.customer.email) or name.lower()
     # A sender's id is a hash of their address. Cost rows and loose files have it where no ticket does.
     for verified in (True, False):
-        sender = identities.mail_sender(name.lower(), verified=verified).id
+        sender = identities.mail_sender(address, verified=verified).id
         if _tickets(table, key := ids.customer_key(sender)) or loose_files.has_any(table, key):
             found.add(sender)
-    return found
+    return sorted(found)
 
 
 def _goes_by(ticket: Ticket, name: str) -> bool:

@@ -59,12 +59,13 @@ def test_a_servers_customer_is_erased_by_the_id_that_it_gave(run, customer):
     assert run.client("staff").get(f"/api/tickets/{ticket}").status_code == 404
 
 
-@pytest.mark.parametrize("which", [0, 1], ids=["signed in", "by mail"])
-def test_either_id_of_a_customer_who_chats_and_writes_mail_erases_both(run, ada, which):
+@pytest.mark.parametrize(("by_mail", "erased"), [(False, 2), (True, 1)])
+def test_an_accounts_id_erases_its_mail_too_and_a_senders_id_erases_no_account(run, ada, by_mail, erased):
     run.client(ada.address).ask(QUESTION)
     ada.send(QUESTION)
-    assert json_on(run, "erase", ada.tickets[which]["customer"]["id"])["tickets"] == 2
-    assert ada.tickets == []
+    [customer] = [each["customer"]["id"] for each in ada.tickets if (each["channel"] == "email") == by_mail]
+    assert json_on(run, "erase", customer)["tickets"] == erased
+    assert len(ada.tickets) == 2 - erased
 
 
 def test_a_sender_whose_tickets_have_expired_is_still_erased_from_the_costs(run, ada):

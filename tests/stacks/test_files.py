@@ -51,7 +51,7 @@ def test_a_page_may_post_to_it_only_if_attachments_are_on():
         ("DeleteObject", "uploads/c/u", {"sweeper"}, {"sweeper"}),
         ("GetObject", "mail/m", {"mail"}, set()),
         ("PutObject", "mail/m", {"ses"}, set()),
-        ("DeleteObject", "mail/m", {"mail", "sweeper"}, set()),
+        ("DeleteObject", "mail/m", {"mail", "sweeper"}, {"sweeper"}),
     ],
 )
 def test_each_kind_of_object_is_reached_only_by_those_who_use_it(action, key, when_on, when_off):
