@@ -71,10 +71,14 @@ class Download:
         return "html" in _media_type(self.headers)
 
     @property
+    def encoding(self) -> webencodings.Encoding | None:
+        """The one that it declares."""
+        in_the_page = EncodingDetector.find_declared_encoding(self.body, is_html=self.is_html)
+        return webencodings.lookup(self.charset or "") or webencodings.lookup(in_the_page or "")
+
+    @property
     def text(self) -> str:
-        """In the encoding that it declares, as a browser reads it."""
-        label = self.charset or EncodingDetector.find_declared_encoding(self.body, is_html=self.is_html)
-        return str(webencodings.decode(self.body, webencodings.lookup(label or "") or webencodings.UTF8)[0])
+        return str(webencodings.decode(self.body, self.encoding or webencodings.UTF8)[0])
 
 
 class SiteClient:

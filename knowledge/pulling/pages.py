@@ -70,6 +70,8 @@ class _PageReader:
         # A page's Markdown is marked so only to keep search engines from listing both.
         if page.is_html and "noindex" in page.headers.get("X-Robots-Tag", "").lower():
             raise NoPageError("unlisted (noindex)")
+        if not page.encoding and "\N{REPLACEMENT CHARACTER}" in page.text:
+            raise NoPageError("not UTF-8, and it does not say what its encoding is")
         if page.is_html:
             cited, suffix, text = page.url, "html", self._whole_page(page, redirected=page.url != url)
         else:

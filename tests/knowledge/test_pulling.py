@@ -215,11 +215,18 @@ def test_text_that_the_sites_style_sheets_hide_is_dropped(site, elsewhere):
         ("cp1252", "text/html; charset=ISO-8859-1", ""),
         ("iso-8859-15", "text/html", '<meta charset="iso-8859-15">'),
         ("utf-8", "text/html; charset=nonsense", ""),
+        ("cp1252", "text/html; charset=nonsense", '<meta charset="windows-1252">'),
     ],
 )
 def test_a_page_is_read_in_its_own_encoding(site, encoding, media_type, head):
     site.publish({"/a": Answer(page("Café", "It is 5 €.", head).body.encode(encoding), media_type)})
     assert [(each.title, each.text) for each in fetch(site).articles] == [("Café", "It is 5 €.")]
+
+
+def test_a_page_in_an_encoding_that_it_does_not_name_is_skipped_and_not_garbled(site):
+    site.publish({"/a": RETURNS, "/b": Answer(page("Café", "It is 5 €.").body.encode("cp1252"), "text/html")})
+    reading = fetch(site)
+    assert (len(reading.articles), ["not UTF-8" in each.reason for each in reading.skipped]) == (1, [True])
 
 
 def test_pages_whose_paths_give_one_id_are_all_kept(site):
