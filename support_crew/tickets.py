@@ -244,7 +244,9 @@ class Handoff(Record):
     message_number: int
     """The notice that told the customer."""
     unread_from: int | None = None
-    """The first of the customer's messages before the notice that the crew has yet to deal with."""
+    """The first of the customer's messages that came during the turn before the notice."""
+    retry_from: int | None = None
+    """The message that a pause, an outage or a takeover kept the crew from answering, while nobody else has."""
     held: HeldReply | None = None
     next: HeldReply | None = None
     """A draft for a later message. It is held once staff have decided the actions that `held` has waiting."""

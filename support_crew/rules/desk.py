@@ -87,8 +87,11 @@ def hand_back(change: Change, staff: User, since: Sequence[Message], reserve: me
     change.set_status("open")
     change.record(events.TicketHandedBack)
     if asked:
+        if not ((reservation := reserve()) and reservation.usd):  # It would come straight back.
+            why = turns.over_budget(reservation).detail if reservation else "The crew is paused."
+            raise ConflictError(f"{why} Reply to the customer first, or hand this back later.")
         change.update(settled_through=asked[0].number - 1)
-        messages.ask_about(change, ids.own_turn_id("hand-back"), asked, reserve)
+        messages.ask_about(change, ids.own_turn_id("hand-back"), asked, lambda: reservation)
 
 
 def approve(change: Change, staff: User, text: str | None = None, unseen: Unseen = None) -> None:

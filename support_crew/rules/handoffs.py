@@ -28,7 +28,7 @@ def hand_off(change: Change, outcome: Outcome, turn: Turn | None = None, receipt
     if backlog := change.ticket.backlog:
         handoff = handoff.but(unread_from=backlog.first, customer_wrote=backlog.last)
     if turn and _may_be_tried_again(turn, outcome):
-        handoff = handoff.but(unread_from=turn.message_number)
+        handoff = handoff.but(retry_from=turn.message_number)
     change.update(handoff=handoff, handoffs=change.ticket.handoffs + 1)
     if outcome.draft:
         hold(change, held_reply(change, outcome.draft, outcome), turn)

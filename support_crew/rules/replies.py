@@ -44,9 +44,7 @@ def send(change: Change, draft: Draft, turn: Turn | None = None, receipts: Seque
         )
         change.update(replies=change.ticket.replies + (draft.author is None))
     if (handoff := change.ticket.handoff) and handoff.held:
-        # An approval of actions can move `after` past messages that the draft does not answer.
-        answers = handoff.held.answers or (0 if draft.actions else handoff.held.after)
-        change.update_handoff(answered=max(handoff.answered, answers))
+        change.update_handoff(answered=max(handoff.answered, handoff.held.answers), retry_from=None)
         if handoff.next:
             hold_next(change)
         elif _crew_can_go_on(change, handoff.held):

@@ -33,7 +33,7 @@ def catch_up(change: Change, copy: HelpdeskCopy, transfer: Transfer) -> None:
         return
     earlier = change.handoff.transfer
     if earlier != transfer or change.handoff.waiting_since:
-        change.update_handoff(transfer=transfer, waiting_since=None, unread_from=None)
+        change.update_handoff(transfer=transfer, waiting_since=None, retry_from=None)
     if earlier != transfer:
         change.record(events.TicketTransferred, handoff=change.handoff.id, transfer=transfer)
     if earlier is None:

@@ -14,7 +14,7 @@ from support_crew.store.commit import apply
 from support_crew.store.table import Table, Write, tally
 from support_crew.tickets import Incoming, Outcome, Turn, User
 
-LOOPING = "This sender has written more than {} mails today (email.replies_per_day), as a robot would."
+LOOPING = "More than {} mails like this have come from this sender or their domain today (email.replies_per_day)."
 MAYBE_FORGED = "More than {} new mails have failed DMARC today (email.unverified_per_day), and From may be forged."
 
 

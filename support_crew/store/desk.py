@@ -94,7 +94,8 @@ def hand_back(table: Table, staff: User, ticket_id: str, seen: int | None = None
     def edit(change: Change, also: list[Write]) -> None:
         ticket = change.ticket
         if handoff := ticket.handoff:
-            since = reads.messages(table, ticket.id, handoff.unread_from or handoff.message_number + 1, ticket.messages)
+            first = handoff.retry_from or handoff.unread_from or handoff.message_number + 1
+            since = reads.messages(table, ticket.id, first, ticket.messages)
             reserve = partial(budgets.read_and_reserve, table, ticket, change.now, also)
             rules.hand_back(change, staff, since, reserve, _unseen(table, change, seen))
 

@@ -99,6 +99,8 @@ def test_on_the_day_after_the_budget_ran_out_handing_back_has_the_crew_answer():
     books = Books(budgets={"customer_day_usd": "0.02"})
     books.exchange()
     assert books.accept(turn="turn-2", message="Where is it?").outcome.reason == "budget"
+    with pytest.raises(ConflictError, match="customer_day_usd"):
+        desk.hand_back(books.table, SAM, "ticket-1")
     books.wait(days=1)
     assert desk.hand_back(books.table, SAM, "ticket-1").opened_turn.message == "Where is it?"
 
@@ -120,7 +122,9 @@ def test_handing_back_a_question_to_a_paused_crew_leaves_it_with_a_person(books)
     books.exchange(outcome=VETO)
     budgets.set_paused(books.table, True)
     assert books.accept(turn="turn-2").state == "closed"
-    assert desk.hand_back(books.table, SAM, "ticket-1").ticket.handoff.reason == "paused"
+    with pytest.raises(ConflictError, match="The crew is paused"):
+        desk.hand_back(books.table, SAM, "ticket-1")
+    assert (books.ticket().handoff.reason, books.roles()) == ("veto", ["customer", "notice", "customer"])
 
 
 def test_in_the_queue_priority_only_rises_and_each_rise_is_announced_under_a_new_id(books):
