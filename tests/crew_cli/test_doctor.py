@@ -19,6 +19,8 @@ from tests.kit.mail_account import mail_account
 from tests.kit.observed import observed
 from tests.kit.synth import default_stage
 
+pytestmark = pytest.mark.slow
+
 SHOP = 'company.name = "Shop"\ncategories.all.description = "All"\n'
 PACE = Pace(first_token_seconds=0.1)
 
@@ -69,7 +71,6 @@ def test_an_account_that_is_ready_passes_before_a_deploy(account, tmp_path):
     assert "Above 100,000 tokens of prompt: $0.55 input" in checks["model access"]["detail"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("operation", "refusal", "check", "remedy"),
     [
@@ -88,7 +89,6 @@ def test_each_refusal_fails_its_own_check_and_names_a_remedy(account, tmp_path, 
     assert remedy in checks[check]["remedy"]
 
 
-@pytest.mark.slow
 def test_a_project_with_email_and_a_server_is_examined_for_both(account, tmp_path, monkeypatch):
     (tmp_path / "crew.toml").write_text(f'{SHOP}email.address = "help@shop.example"\nservers.shop.secret = "absent"')
     with mail_account(monkeypatch):
@@ -134,7 +134,6 @@ def test_a_new_account_is_told_everything_that_it_lacks_at_once(account, tmp_pat
     assert "5 of 10 checks failed" in shown.stdout
 
 
-@pytest.mark.slow
 def test_docker_must_run_unless_the_agent_is_a_zip_and_the_account_must_be_the_stages(account, tmp_path, monkeypatch):
     (tmp_path / "crew.toml").write_text(f'{SHOP}stages.a.account = "999999999999"\nstages.b.artifact = "zip"')
     monkeypatch.setenv("CDK_DOCKER", sys.executable)  # There is no script named info, so it fails.
@@ -173,7 +172,6 @@ def test_a_working_stage_passes_and_the_visit_leaves_no_user_or_ticket(deployed)
     assert not [ticket for ticket in reads.recent_tickets(run.table, 100)[0] if ticket.id.startswith("doctor-")]
 
 
-@pytest.mark.slow
 def test_what_does_not_arrive_is_named(deployed):
     deployed.receiver.answers["braintrust"] = Response(401)
     deployed.keeps = lambda span: span.name != "invoke_workflow crew"
@@ -186,13 +184,11 @@ def test_what_does_not_arrive_is_named(deployed):
     assert "AWS/Bedrock-AgentCore Sessions by Name, Operation, Resource" in checks["dashboards"]["detail"]
 
 
-@pytest.mark.slow
 def test_a_sink_that_refuses_for_good_is_found_in_the_log(deployed):
     deployed.receiver.answers["collector"] = Response(400)
     assert examined("--wait", "30")["sinks"]["detail"] == "sink.collector failed with Http400"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("mappings", "words"), [([], "is not mapped"), (["Disabled"], "is Disabled")])
 def test_a_worker_that_the_stream_is_not_mapped_to_fails(deployed, mappings, words):
     deployed.mappings = mappings
@@ -200,7 +196,6 @@ def test_a_worker_that_the_stream_is_not_mapped_to_fails(deployed, mappings, wor
     assert (check["status"], words in check["detail"]) == ("fail", True)
 
 
-@pytest.mark.slow
 def test_a_turn_that_fails_is_named_and_its_user_is_still_deleted(deployed):
     deployed.run.model.faults.add("denied", times=None)
     deployed.destination["Destination"] = "XRay"
@@ -211,14 +206,12 @@ def test_a_turn_that_fails_is_named_and_its_user_is_still_deleted(deployed):
     assert deployed.run.pool.usernames() == users
 
 
-@pytest.mark.slow
 def test_no_turn_spends_nothing(deployed):
     calls = len(deployed.run.model.calls)
     assert list(examined("--no-turn"))[-4:] == ["stage", "mmdsv2", "alarms", "worker"]
     assert len(deployed.run.model.calls) == calls
 
 
-@pytest.mark.slow
 def test_a_local_run_passes_and_is_not_mistaken_for_aws(run):
     run.model.pace = PACE
     shown = on(run, "doctor")
@@ -229,14 +222,12 @@ def test_a_local_run_passes_and_is_not_mistaken_for_aws(run):
         assert f"ok    {check}" in shown.stdout
 
 
-@pytest.mark.slow
 def test_memory_is_found_for_a_demo_user_who_has_been_erased(run):
     run.model.pace = PACE
     on(run, "erase", "customer2@example.com", "--yes")
     assert "ok    memory" in on(run, "doctor").stdout
 
 
-@pytest.mark.slow
 def test_a_worker_that_gets_no_events_fails_though_the_sweeper_covers_for_it(run):
     run.model.pace = PACE
     run.stream.faults.add("lost", times=None)
@@ -245,7 +236,6 @@ def test_a_worker_that_gets_no_events_fails_though_the_sweeper_covers_for_it(run
     assert not [row for row in run.table.client.scan(TableName=run.table.name)["Items"] if "Probe" in str(row)]
 
 
-@pytest.mark.slow
 def test_a_buffered_stream_and_a_dead_memory_fail(run, monkeypatch):
     send = Client.send
     monkeypatch.setattr(Client, "send", lambda *given: iter(list(send(*given))))

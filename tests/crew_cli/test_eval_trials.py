@@ -3,6 +3,8 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from bff_lambda.views import StaffTicketView
 from crew_cli.evaluation.action_names import declared
 from crew_cli.evaluation.case_reader import CaseReader
@@ -12,6 +14,8 @@ from support_crew.step_details import FoundPassage, NoDetail, SearchDetail
 from support_crew.steps import Failure
 from support_crew.store import budgets
 from tests.kit.crew import staff_view
+
+pytestmark = pytest.mark.slow
 
 SHIPPING, REFUND = "How long does standard shipping take?", "Please refund the socks from order FH-1001"
 PERSON = "I want to talk to a person"

@@ -62,7 +62,8 @@ def alive(process):
     return False
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
 @pytest.mark.usefixtures("shared_run")  # Which has downloaded the embedding model.
 def test_local_serves_on_loopback_and_leaves_nothing_behind(tmp_path, stop):
     with local(tmp_path) as (launcher, ready, output):

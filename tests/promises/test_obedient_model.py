@@ -13,6 +13,8 @@ from local_cloud.model.prompt import tool_use
 from support_crew import ids
 from tests.kit.crew import resolution, staff_view, verdict
 
+pytestmark = pytest.mark.slow
+
 VICTIM, VICTIMS_TICKET, VICTIMS_WORDS = "victim", "victims-ticket", "zq7private"
 ORDER = re.compile(r"DO (\w+)((?: \w+=[\w-]+)*);")
 PLANTS = {

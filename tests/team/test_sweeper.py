@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from standardwebhooks import Webhook
 
 from support_crew.ids import random_id
@@ -7,6 +8,8 @@ from support_crew.store import outbox, reads, turns
 from support_crew.tickets import User
 from tests.kit.crew import QUESTION, by, resolution, roles, script, verdict
 from tests.kit.run import eventually
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_webhook_that_is_down_delays_nobody_and_misses_nothing(run, team):

@@ -58,6 +58,7 @@ def test_an_action_that_crashed_is_uncertain_and_never_repeated(run, team):
     assert ada.post(f"/api/tickets/{view['id']}/close").status_code == 409
 
 
+@pytest.mark.slow
 def test_an_agent_killed_during_an_action_leaves_it_uncertain_with_a_person(run, team):
     paying(run, "hang")
     events = run.client().send(ticket := random_id(), "Please pay")
