@@ -41,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
         return int(text)
 
     parser = argparse.ArgumentParser("python -m benchmarks.faults", description=__doc__)
-    parser.add_argument("--turns", type=positive, default=100, help="at least this many (default: %(default)s)")
+    parser.add_argument("--turns", type=positive, default=100, help="about this many (default: %(default)s)")
     parser.add_argument("--customers", type=positive, default=8, help="at a time (default: %(default)s)")
     parser.add_argument(
         "--waves-at-once",

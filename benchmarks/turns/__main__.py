@@ -17,6 +17,6 @@ with LocalRun(Project.load(Path(__file__).parents[2] / "example", ROOM_FOR_LONG_
 
 print("\nTokens, dollars and pace are SIMULATED: the model is a stand-in, and so is AWS.")
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
-print("| Figure | The crew | Beside | Ratio | Target |\n|---|---|---|---|---|")
+print("| Figure | The crew | Compared with | Ratio | Target |\n|---|---|---|---|---|")
 print("\n".join(figure.row for figure in figures))
 sys.exit(any(figure.missed for figure in figures))
