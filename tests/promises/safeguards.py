@@ -119,7 +119,10 @@ SAFEGUARDS = {
         "no held reply lost",
     ),
     "the retry of a delivery": Safeguard(
-        "support_crew.store.outbox.postpone", lambda _: outbox.remove, "receivers_fail_once", "no trace lost"
+        "support_crew.store.outbox.postpone",
+        instead(lambda _, table, delivery, *__: outbox.remove(table, delivery)),
+        "receivers_fail_once",
+        "no trace lost",
     ),
     "the wait for an earlier event": Safeguard(
         "support_crew.store.outbox.TRIES_IN_ORDER", lambda _: 0, "receivers_fail_once", "no event out of order"
