@@ -6,6 +6,7 @@ import typing
 import pytest
 import tomlkit
 import typer
+from markdown_it import MarkdownIt
 from pydantic import BaseModel
 
 from crew_cli.main import build
@@ -52,6 +53,11 @@ def test_every_link_between_pages_leads_somewhere(pages):
         prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
             assert_leads_somewhere(page.parent / path if path else page, anchor, page)
+
+
+def test_every_row_of_a_table_is_drawn_as_one(pages):
+    tokens = [token for page in pages for token in MarkdownIt().enable("table").parse(page.read_text())]
+    assert [token.content for token in tokens if token.type == "inline" and token.content.startswith("|")] == []
 
 
 def test_every_page_that_the_code_sends_a_reader_to_exists(pytestconfig):
