@@ -26,6 +26,7 @@ REPLIES = {
 FOUND = "Here is what I found:"
 ASKING = "Could you give me the "
 SIGN_IN = "Please sign in and write again, so that I can look at your account."
+UNVERIFIED = "This is about an account, and the sender's address is not verified."
 CANNOT_SEE = "(I am a stand-in for the model. I cannot see images or open files, so I went by your words.)"
 
 
@@ -45,7 +46,11 @@ def resolve(prompt: Prompt, likeness: Likeness) -> Block:
 
 def _asking_to_sign_in(prompt: Prompt, likeness: Likeness) -> Block | None:
     purposes = prompt.sections.get("guest", {}).get("needs_sign_in", [])
-    return _reply(SIGN_IN) if purposes and tool_choice.is_like_any(purposes, prompt.message, likeness) else None
+    if not (purposes and tool_choice.is_like_any(purposes, prompt.message, likeness)):
+        return None
+    if "by_email" in prompt.sections:
+        return tool_use("Resolution", reply="", handoff=UNVERIFIED, handoff_reason="needs_access")
+    return _reply(SIGN_IN)
 
 
 def _with_tools(prompt: Prompt, likeness: Likeness) -> Block | None:

@@ -106,11 +106,13 @@ def test_a_refund_made_in_the_chat_is_not_made_again_by_mail(run, ada):
     assert [(states(ticket), ticket["handoff"]) for ticket in ada.tickets] == [(["done"], None), ([], None)]
 
 
-def test_a_sender_who_fails_dmarc_is_a_guest(run, ada):
+def test_a_sender_who_fails_dmarc_is_a_guest_whose_account_is_left_to_a_person(run, ada):
     ada.send(REFUND, "", verdicts=FORGED)
     [ticket], [reply] = ada.tickets, ada.inbox
     assert (ticket["customer"]["email"], ticket["contact"], ticket["actions"]) == (None, ada.address, [])
-    assert "sign in" in plain(reply)
+    assert ticket["handoff"]["reason"] == "needs_access"
+    assert ticket["messages"][-1]["text"] in plain(reply)
+    assert {"guest", "by_email"} <= briefs(run, "resolver")[0].keys()
     assert not any("refund_item" in call.prompt.tools for call in run.model.calls)
 
 
