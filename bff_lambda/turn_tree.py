@@ -14,6 +14,7 @@ from support_crew import step_details as details
 from support_crew.cost import Cost, Usage, dollars
 from support_crew.failures import MAX_REASON_CHARS
 from support_crew.steps import Step
+from support_crew.terminal import counted
 
 TASKS = {"answer": "", "triage": "triage only", "draft": "draft for staff", "approval": "after approval"}
 FINDING_CHARS = 300
@@ -131,7 +132,7 @@ def _lines(texts: Iterable[str | None], limit: int) -> list[str]:
 
 def total(cost: Cost) -> str:
     calls = sum(line.calls for line in cost.models)
-    return f"{_dollars(cost.usd, complete=cost.complete)} for {calls} model call{'s' * (calls != 1)}"
+    return f"{_dollars(cost.usd, complete=cost.complete)} for {counted(calls, 'model call')}"
 
 
 def _dollars(usd: Decimal, *, complete: bool) -> str:

@@ -24,6 +24,7 @@ from support_crew.errors import ConflictError, SettingsError
 from support_crew.project import SETTINGS_FILE
 from support_crew.release import installed_release
 from support_crew.settings import Articles
+from support_crew.terminal import counted
 
 TEMPLATE = Path(__file__).with_name("template")
 SAMPLE_QUESTIONS = ["How do I reset my password?", "Where can I download an invoice?", "I want to talk to a person"]
@@ -105,7 +106,7 @@ def _describe(reading: Reading, settings: Articles, articles: Path) -> list[str]
     parts = f", and {len(reading.dropped):,} had hidden or unpublished parts dropped" if reading.dropped else ""
     command = "pull` refreshes them, and" if settings.source else f"list {shlex.quote(str(articles))}`"
     counts = (
-        f"It has {len(reading.articles):,} articles; {len(reading.skipped):,} were skipped{parts}. "
+        f"It has {counted(len(reading.articles), 'article')}; {len(reading.skipped):,} skipped{parts}. "
         f"`support-crew articles {command} shows which."
     )
     unlinked = missing_links(with_links(reading, settings.url_template))

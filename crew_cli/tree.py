@@ -10,7 +10,7 @@ from rich.tree import Tree
 from bff_lambda.turn_tree import Branch, tokens, total, tree_of
 from bff_lambda.views import StaffMessageView, StaffTicketView
 from support_crew import events
-from support_crew.terminal import printable
+from support_crew.terminal import counted, printable
 from support_crew.tickets import Citation, HeldReply
 
 SPEAKERS = {"customer": "Customer", "crew": "Crew", "staff": "Staff", "notice": "Notice to the customer"}
@@ -75,7 +75,7 @@ def _event(event: events.Event) -> Text | None:
         case events.TicketHandedOff():
             what = f"handed off ({event.reason}, {event.priority} priority)"
         case events.ReplyHeld():
-            waiting = f", {event.waiting_actions} action{'s' * (event.waiting_actions != 1)} waiting"
+            waiting = f", {counted(event.waiting_actions, 'action')} waiting"
             what = f"reply held (review: {event.review}{waiting * bool(event.waiting_actions)})"
         case events.ReplyDecided():
             what = f"held reply {'edited and ' * event.edited}{event.decision}"

@@ -24,6 +24,7 @@ from knowledge.vector_index import VectorIndex
 from knowledge.words import Language
 from support_crew.errors import SettingsError
 from support_crew.settings import Articles
+from support_crew.terminal import counted
 
 PIECE_TOKENS = 160
 
@@ -42,7 +43,7 @@ def build_index(source: Path, settings: Articles, destination: Path, progress: C
     model, embedder = settings.embedding_model, Embedder.load(settings.embedding_model)
     for note in language_notes(reading, model, embedder):
         progress(note)
-    progress(f"Indexing {len(reading.articles):,} articles")
+    progress(f"Indexing {counted(len(reading.articles), 'article')}")
     fitting = {tag for tag in reading.languages() if fits(model, tag, embedder)}
     # Those that get vectors come first, so that an article has the same number in every part of the index.
     articles = sorted(reading.articles, key=lambda each: fitting.isdisjoint(own.language for own in each.versions))

@@ -18,17 +18,18 @@ from crew_cli.stage import (
     find_stage,
 )
 from support_crew.errors import InvalidError, NotFoundError
+from support_crew.terminal import counted
 
 MAX_ID_CHARS = 320
 LABELS = {
-    "tickets": "tickets deleted",
-    "messages": "messages deleted",
-    "turns": "turns deleted, with their drafts and steps",
-    "files": "files deleted, with the copies of images",
-    "action_results": "action results blanked",
-    "memory_events": "Memory events deleted",
-    "memory_records": "Memory records deleted",
-    "cost_rows_anonymised": "cost rows kept without the customer's id",
+    "tickets": ("ticket", "deleted"),
+    "messages": ("message", "deleted"),
+    "turns": ("turn", "deleted, with drafts and steps"),
+    "files": ("file", "deleted, counting the copies of images"),
+    "action_results": ("action result", "blanked"),
+    "memory_events": ("Memory event", "deleted"),
+    "memory_records": ("Memory record", "deleted"),
+    "cost_rows_anonymised": ("cost row", "kept without the customer's id"),
 }
 
 
@@ -67,7 +68,8 @@ def erase(
         print(json.dumps({"customer_ids": identities, **counts}))
     elif any(counts.values()):
         print(f"Erased {' and '.join(identities)} from {running.deployment.prefix}:")
-        print(*(f"{count:>7,} {LABELS[name]}" for name, count in counts.items()), sep="\n")
+        for name, (noun, fate) in LABELS.items():
+            print(f"  {counted(counts[name], noun)} {fate}")
     else:
         print(f"{running.deployment.prefix} holds nothing under {' or '.join(identities)}. Ids are case-sensitive.")
     typer.echo(

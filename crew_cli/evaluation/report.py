@@ -9,7 +9,7 @@ from crew_cli.evaluation.phrases import says
 from crew_cli.evaluation.runs import Change, Comparison, Run
 from crew_cli.evaluation.scores import ACTION_CHECKS, Result, Share, Summary, judge
 from crew_cli.evaluation.trials import Trial
-from support_crew.terminal import printable
+from support_crew.terminal import counted, printable
 
 LISTED = 25
 QUOTED_CHARS = 100
@@ -44,7 +44,7 @@ def render(run: Run) -> str:
         "\n".join(_scores(run)),
         _listed(
             f"NOT SCORED, and left out of the scores: {summary.not_scored:,} of {summary.cases:,} cases",
-            [f"{count:,} trial{'s' * (count != 1)}: {_line(why)}" for why, count in accidents.most_common()],
+            [f"{counted(count, 'trial')}: {_line(why)}" for why, count in accidents.most_common()],
         ),
         _listed("COLUMNS NOT READ", run.unread_columns),
         f"{run.stand_in}\nThese scores say nothing about Claude. For that, add --bedrock." if run.stand_in else "",
@@ -54,7 +54,8 @@ def render(run: Run) -> str:
 
 def _scores(run: Run) -> Iterator[str]:
     summary = run.summary
-    yield f"Scores of {summary.cases - summary.not_scored:,} cases" + f", {run.repeat} trials each" * (run.repeat > 1)
+    repeats = f", {run.repeat} trials each" * (run.repeat > 1)
+    yield f"Scores of {counted(summary.cases - summary.not_scored, 'case')}{repeats}"
     for field, label in SHARES.items():
         yield f"  {label:22}{_share(getattr(summary, field))}"
     if run.repeat > 1 and summary.pass_k:

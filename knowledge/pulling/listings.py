@@ -15,6 +15,7 @@ from knowledge.articles import Skipped
 from knowledge.pulling.client import DisallowedError, Download, NoPageError, OffSiteError, SiteClient
 from knowledge.readers.conversion import one_line
 from support_crew.errors import SettingsError, UnavailableError
+from support_crew.terminal import counted
 
 _LISTING = re.compile(r"(?P<folder>.*/)(?:(?P<llms>llms\.txt)|[^/]*\.xml(\.gz)?)")
 _WHOLE_SITE_IN_ONE_FILE = re.compile(r".*/llms-[\w-]+\.txt")
@@ -56,7 +57,8 @@ def find_pages(site: SiteClient) -> Listing:
     for parse, addresses in choices:
         listing = _walk(site, parse, addresses, folder)
         if listing.pages:
-            site.progress(f"Found {len(listing.pages):,} pages in {'llms.txt' if parse is _llms_links else 'sitemaps'}")
+            where = "llms.txt" if parse is _llms_links else "sitemaps"
+            site.progress(f"Found {counted(len(listing.pages), 'page')} in {where}")
             return listing
         tried += listing.skipped[:2]
     reasons = "".join(f"\n  {item.source}: {item.reason}" for item in tried)

@@ -11,6 +11,7 @@ from knowledge.pulling.as_file import read_as_file
 from knowledge.pulling.client import NoPageError, SiteClient
 from knowledge.readers import MAX_ARTICLES
 from support_crew.errors import SettingsError, UnavailableError
+from support_crew.terminal import counted
 
 API = "/api/v2/help_center"
 
@@ -50,11 +51,13 @@ def _add_pages(site: SiteClient, page: dict[str, Any], locale: str, articles: di
                 f"{site.address}: more than the limit of {MAX_ARTICLES:,} articles, counting each translation. "
                 "To take one language, use --locale or articles.locale"
             )
-        site.progress(f"Fetched {len(articles):,} articles from Zendesk's API")
+        site.progress(f"Fetched {counted(len(articles), 'article')} from Zendesk's API")
         if not following:
             return
         if (next_page := _get(site, following, "articles")) is None:
-            raise UnavailableError(f"{site.address}: Zendesk's API stopped answering after {len(articles):,} articles.")
+            raise UnavailableError(
+                f"{site.address}: Zendesk's API stopped answering after {counted(len(articles), 'article')}."
+            )
         page = next_page
     raise SettingsError(f"{site.address}: more than the limit of {site.limits.listings:,} pages of Zendesk's API")
 

@@ -37,7 +37,7 @@ def test_an_address_erases_its_user_alone_and_keeps_the_totals(run):
 def test_an_id_needs_no_user_in_the_pool(run):
     Client(run.url, run.token("customer", sub="auth0|42")).ask(QUESTION)
     shown = on(run, "erase", "auth0|42").stdout
-    assert "1 tickets deleted" in shown
+    assert "1 ticket deleted" in shown
     assert "2 messages deleted" in shown
 
 

@@ -74,7 +74,7 @@ def test_zendesk_is_read_by_its_api_on_the_sites_own_host_without_drafts(site, e
     ]
     assert [item.reason for item in reading.skipped] == ["draft"]
     del site.answers[second]
-    with pytest.raises(UnavailableError, match="stopped answering after 1 articles"):
+    with pytest.raises(UnavailableError, match=r"stopped answering after 1 article\."):
         fetch(site)
 
 
