@@ -30,6 +30,7 @@ def main() -> None:
         project = Project.load(Path(app.node.try_get_context("project") or "."))
         project.require_release()
         project = project.for_stage(app.node.try_get_context("stage"))
+        project.require_own_address()
         deployment = project.deployment()
         if deployment.stage.production and project.settings.release is None:
             _report(f'Start crew.toml with release = "{installed_release()}", so that everyone deploys the same code.')

@@ -81,6 +81,14 @@ class Project:
         if problem := mismatch(self.settings.release):
             raise self.error(problem)
 
+    def require_own_address(self) -> None:
+        """SES would give each mail to every stage that has the address. A local run receives none, so it may share."""
+        address = self.settings.email.address
+        for other in self.file.stages():
+            if address and other != self.stage and self.file.settings(other).email.address == address:
+                advice = "Give each its own, or only one of them any, under [stages.NAME.email]."
+                raise self.error(f"email.address: stages {self.stage} and {other} cannot share {address}. {advice}")
+
     def warnings(self) -> list[str]:
         """Names each address and credential through which this stage's tools would reach a production stage's."""
         production = [name for name, stage in self.file.stages().items() if stage.production]

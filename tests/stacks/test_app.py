@@ -17,8 +17,13 @@ from tests.kit.synth import offline_environment
             "stages.dev.artifact: Input should be 'container' or 'zip' (found 'tarball')",
         ),
         ('release = "99.0.0"', mismatch("99.0.0")),
+        (
+            'email.address = "help@shop.example"\nstages.dev.region = "us-east-1"\nstages.prod.region = "us-east-1"',
+            "email.address: stages dev and prod cannot share help@shop.example. "
+            "Give each its own, or only one of them any, under [stages.NAME.email].",
+        ),
     ],
-    ids=["bad value", "another release"],
+    ids=["bad value", "another release", "one address for two stages"],
 )
 def test_a_bad_setting_names_its_file_key_and_values_with_no_traceback(tmp_path, setting, error):
     settings = f'company.name = "Shop"\ncategories.all.description = "All."\n{setting}\n'
