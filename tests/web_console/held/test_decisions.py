@@ -16,6 +16,7 @@ from tests.kit.browser import (
     reply,
     transcript,
 )
+from tests.kit.commands import on
 from tests.kit.crew import by, verdict
 from tests.kit.refunds import JACKET, SOCKS, WAITING, WORDS, history, propose, receipts
 
@@ -150,3 +151,13 @@ def test_an_edit_outlives_polls_and_reloads_and_is_never_put_to_another_reply(ru
     read(page.locator(".notice").last)
     button(page, "Approve and run").click()
     expect(replies(page).locator(".bubble")).to_have_text(WORDS)
+
+
+def test_an_approval_that_meets_an_erased_ticket_runs_nothing_and_says_so(run, case, payments):
+    ticket = case()
+    page, customer = ticket.staff(), ticket.client.get("/api/me").json()["id"]
+    with freeze(page):
+        on(run, "erase", customer)
+        button(page, "Approve and run").click()
+    expect(page.get_by_text("There is no such ticket")).to_be_visible()
+    assert payments.paid == []

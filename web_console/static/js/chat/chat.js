@@ -87,7 +87,7 @@ export function useFocusAfterPress(fallback) {
   useLayoutEffect(() => {
     if (!pressed.current || pressed.current.isConnected) return;
     pressed.current = null;
-    if (document.hasFocus() && document.activeElement === document.body) fallback().focus({ preventScroll: true });
+    if (document.hasFocus() && document.activeElement === document.body) fallback()?.focus({ preventScroll: true });
   });
   return (event) => (pressed.current = event.target.closest("button"));
 }
