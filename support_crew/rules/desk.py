@@ -134,6 +134,8 @@ def require_same_decision(history: Sequence[events.Event], staff: User, handoff:
     if not made:
         raise ConflictError("No reply waits for a decision under this handoff. Read the ticket again.")
     first, who = made[-1].decision, made[-1].by
+    if who and not who.staff:
+        raise ConflictError("The customer closed this ticket, so the reply was discarded.")
     if who is None or (who.id, first) != (staff.id, decision):
         raise ConflictError(f"{who.name if who else 'Somebody'} has already {first} this.")
 

@@ -168,6 +168,17 @@ def test_a_vetoed_draft_is_edited_and_sent_and_the_ticket_handed_back(run, visit
     expect(replies(staff)).to_have_count(1)
 
 
+def test_a_question_that_the_crew_will_not_try_again_is_handed_back_unanswered_only_on_purpose(run, visitors):
+    ticket = run.client().ask("Someone stole my card")["id"]
+    page = visitors.staff(f"#/tickets/{ticket}")
+    button(page, "Hand back").click()
+    button(page, "Keep it").click()
+    assert run.client("staff").ticket(ticket)["status"] == "with_human"
+    button(page, "Hand back").click()
+    button(page, "Hand back anyway").click()
+    expect(button(page, "Take over")).to_be_visible()
+
+
 def test_staff_follow_a_customers_running_turn_and_take_it_over(run, visitors):
     reviewer, name, ticket = stall(run, "reviewer"), new_name(), ids.random_id()
     stream = run.client(name).send(ticket, SHIPPING)

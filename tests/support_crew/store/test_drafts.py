@@ -104,6 +104,26 @@ def test_a_request_for_a_person_outlasts_the_approval(books, reason, how):
     assert books.ticket().status == "with_human"
 
 
+@pytest.mark.parametrize(("staff_do", "asked"), [("nothing", "Hello"), ("discard", "Hello"), ("reply", None)])
+def test_a_hand_back_takes_up_the_question_of_a_draft_that_was_never_sent(books, staff_do, asked):
+    write(books, drafted())
+    if staff_do == "discard":
+        decide(books, approve=False)
+    if staff_do == "reply":
+        desk.reply(books.table, SAM, TICKET, "reply-1", "My own answer.")
+    turn = desk.hand_back(books.table, SAM, TICKET).opened_turn
+    assert (turn and turn.message) == asked
+
+
+@pytest.mark.parametrize("approve", [True, False])
+def test_staff_who_decide_on_a_draft_too_late_are_told_that_the_customer_closed_the_ticket(books, approve):
+    write(books, drafted())
+    handoff = books.ticket().handoff.id
+    desk.close_ticket(books.table, ADA, TICKET)
+    with pytest.raises(ConflictError, match="The customer closed this ticket"):
+        desk.decide(books.table, SAM, TICKET, handoff, approve)
+
+
 @pytest.mark.parametrize("approve", [True, False])
 def test_a_hand_back_leaves_alone_what_a_decided_draft_has_answered(books, approve):
     write(books, Outcome.handoff("asked_for_person", "They asked."))

@@ -50,3 +50,11 @@ export function obstacle(conversation) {
   if (ticket.handoff && hasUncertain(ticket)) return "first settle the action";
   return ticket.awaiting_approval ? "first decide on the actions" : null;
 }
+
+const BEYOND_THE_CREW = ["no_article", "needs_access", "veto", "policy", "budget"];
+
+/** Whether nobody has answered the message that was handed off, and the crew would not try it again. */
+export function leavesUnanswered({ handoff }) {
+  const takenUp = handoff.staff_wrote || handoff.held?.decision === "approved" || handoff.retry_from;
+  return BEYOND_THE_CREW.includes(handoff.reason) && Boolean(handoff.waiting_since) && !takenUp;
+}

@@ -10,7 +10,7 @@ import { Icon } from "../ui/icon.js";
 import { html, useEffect, useRef, useSession, useState } from "../ui/preact.js";
 import { Alert } from "../ui/states.js";
 import { CHANNELS, languageName } from "./channels.js";
-import { colleagueOn, obstacle } from "./commands.js";
+import { colleagueOn, leavesUnanswered, obstacle } from "./commands.js";
 import { Badge } from "./labels.js";
 import { nextAfter } from "./lists.js";
 
@@ -27,6 +27,7 @@ export function Heading({ conversation, commands, origin, replyField }) {
   const { ticket } = conversation;
   const { handoff, status } = ticket;
   const [releasing, setReleasing] = useState(null);
+  const [dropping, setDropping] = useState(false);
   const title = useFocusAfter(commands, replyField);
   const assignee = handoff?.assignee;
   const colleague = colleagueOn(ticket, user);
@@ -35,6 +36,7 @@ export function Heading({ conversation, commands, origin, replyField }) {
 
   const run = (name) => () => commands.run(name);
   const release = ({ id }) => commands.run(`release?${new URLSearchParams({ assignee: id })}`);
+  const handBack = run("hand-back");
   const button = (label, applies, onClick, kind = "") =>
     html`<button class="button ${kind}" disabled=${!applies} onClick=${onClick}>${label}</button>`;
   const claim = handoff
@@ -53,7 +55,7 @@ export function Heading({ conversation, commands, origin, replyField }) {
       <div class="commands buttons" aria-busy=${Boolean(commands.running)}>
         ${claim}
         ${button("Release", assignee, () => (colleague ? setReleasing(colleague) : release(user)))}
-        ${button("Hand back", handoff && !colleague && !step, run("hand-back"))}
+        ${button("Hand back", handoff && !colleague && !step, () => (leavesUnanswered(ticket) ? setDropping(true) : handBack()))}
         ${button("Close", status !== "closed" && !colleague && !step, run("close"))}
       </div>
       <p class="facts">
@@ -77,6 +79,14 @@ export function Heading({ conversation, commands, origin, replyField }) {
         html`
           <${Confirm} title=${html`Release this ticket from <bdi>${releasing.name}</bdi>?`} no="Leave it with them" yes="Release it" onYes=${() => release(releasing)} onClose=${() => setReleasing(null)}>
             They may be writing to the customer now. The ticket stays in the queue, for anyone to claim.
+          <//>
+        `
+      }
+      ${
+        dropping &&
+        html`
+          <${Confirm} title="Hand back without an answer?" no="Keep it" yes="Hand back anyway" onYes=${handBack} onClose=${() => setDropping(false)}>
+            The crew passed this question on, and will not try it again. Reply first, or the customer may get no answer.
           <//>
         `
       }
