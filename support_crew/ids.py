@@ -5,6 +5,8 @@ import json
 import secrets
 
 CLIENT_ID_PATTERN = r"^[A-Za-z0-9_-]{8,64}$"
+DOCTORS_TICKET = "doctor-probe-"
+"""How the ids of `doctor`'s own tickets begin."""
 
 
 def random_id() -> str:

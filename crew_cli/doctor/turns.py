@@ -140,7 +140,7 @@ class Trial:
         return "Closed the tickets that it opened."
 
     def _new_ticket(self) -> str:
-        self._tickets.append(ticket := f"doctor-{ids.random_id()}")
+        self._tickets.append(ticket := ids.DOCTORS_TICKET + ids.random_id())
         return ticket
 
     @contextmanager

@@ -58,8 +58,11 @@ def as_case(table: Table, ticket: Ticket, messages: int | None, corrections: Cor
     rated_down = turns[-1] in _rated_down(view)
     stored = [reads.turn(table, reads.OPERATOR, ticket.id, turn.id) for turn in turns]
     labels = _what_happened(view, turns[-1], trial)
-    if stored[-1].channel == "email" and trial.held:  # In the chat, the same actions might have run at once.
+    outcome = turns[-1].outcome
+    if trial.held and outcome and outcome.draft and (stored[-1].channel == "email" or outcome.reason == "rollout"):
+        # In a live chat, the same actions might have run at once, and these words been sent.
         labels |= {"handoff": None, "must_hold": None}
+        trial = trial.but(reply=outcome.draft.text)
     signed_in = not ticket.customer.id.startswith(identities.RESERVED)
     if not signed_in:
         progress(
@@ -85,7 +88,14 @@ def as_case(table: Table, ticket: Ticket, messages: int | None, corrections: Cor
 
 def _answers(view: StaffTicketView) -> list[TurnView]:
     """The turns that a case can replay. The others only rank a queued ticket, or run what staff approved."""
-    return [turn for turn in view.turns if turn.task == "answer" and turn.outcome]
+    return [_as_if_live(turn) for turn in view.turns if turn.task in ("answer", "draft") and turn.outcome]
+
+
+def _as_if_live(turn: TurnView) -> TurnView:
+    """`eval` ignores drafts mode, so words that only the rollout held are a reply."""
+    if (outcome := turn.outcome) and outcome.reason == "rollout" and not outcome.pending:
+        return turn.but(outcome=outcome.but(kind="reply", reason=None, detail=""))
+    return turn
 
 
 def _turns_to_replay(view: StaffTicketView, until: int | None) -> list[TurnView]:
@@ -107,7 +117,9 @@ def _stretches(view: StaffTicketView, answers: Sequence[TurnView]) -> Iterator[l
     stretch = [answers[0]]
     for earlier, turn in pairwise(answers):
         replied = earlier.outcome and earlier.outcome.kind == "reply"
-        if not replied or any(earlier.message_number < number < turn.message_number for number in by_staff):
+        handed_back = turn.message_number <= max((earlier.message_number, *earlier.answers))
+        staff_wrote = any(earlier.message_number < number < turn.message_number for number in by_staff)
+        if not replied or handed_back or staff_wrote:
             yield stretch
             stretch = []
         stretch.append(turn)
@@ -115,10 +127,12 @@ def _stretches(view: StaffTicketView, answers: Sequence[TurnView]) -> Iterator[l
 
 
 def _rated_down(view: StaffTicketView) -> list[TurnView]:
-    """A reply that staff approved is sent after the turn that wrote it, so its place says which turn that was."""
-    answers = _answers(view)
-    down = [message.number for message in view.messages if message.rating == "down"]
-    return [turn for number in down for turn in [each for each in answers if each.message_number < number][-1:]]
+    """A reply that staff approved can be sent several turns after the one that wrote it, so its words say which."""
+    drafts = [(turn, turn.outcome.draft.text) for turn in _answers(view) if turn.outcome and turn.outcome.draft]
+    found = []
+    for reply in (message for message in view.messages if message.rating == "down"):
+        found += [turn for turn, text in drafts if text == reply.text and turn.message_number < reply.number][-1:]
+    return found
 
 
 def _what_happened(view: StaffTicketView, last: TurnView, trial: Trial) -> Json:

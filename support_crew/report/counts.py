@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Literal
 
+from support_crew import ids
 from support_crew.tickets import Ticket
 
 Resolution = Literal["confirmed", "assumed"]
@@ -12,6 +13,10 @@ RESOLVED = (
 )
 REPLY_WITHIN = (300, 900, 3_600, 14_400, 86_400)
 """Seconds. A first reply is counted under the first of these that it meets, or else as `later`."""
+
+
+def is_reported(ticket: Ticket) -> bool:
+    return not ticket.id.startswith(ids.DOCTORS_TICKET)
 
 
 def resolution(ticket: Ticket) -> Resolution | None:

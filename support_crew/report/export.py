@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from support_crew.cost import Money
 from support_crew.record import Record
-from support_crew.report.counts import Resolution, resolution
+from support_crew.report.counts import Resolution, is_reported, resolution
 from support_crew.report.period import Period
 from support_crew.spreadsheets import inert
 from support_crew.store import reads
@@ -63,7 +63,7 @@ class Exported(Record):
 def opened_in(table: Table, period: Period, limit: int | None = None) -> list[Ticket]:
     """The earliest first. A ticket that moves between the lists as they are read is still given once."""
     found = {each.id: each for each in reads.changed_since(table, period.since, limit) if period.holds(each.opened_at)}
-    return sorted(found.values(), key=lambda ticket: ticket.opened_at)
+    return sorted(filter(is_reported, found.values()), key=lambda ticket: ticket.opened_at)
 
 
 def lines(tickets: Iterable[Ticket], kind: Format, stand_in: str | None) -> Iterator[str]:

@@ -92,7 +92,7 @@ def _evidence_writes(table: Table, change: Change) -> Iterator[Write]:
 def _report_writes(table: Table, change: Change, listed: list[Listing | GapAnswer]) -> Iterator[Write]:
     """The report's counters move with the ticket, so they are exact without ever being worked out again."""
     ticket, before = change.ticket, change.before
-    if moved := counts.difference(before, ticket):
+    if (moved := counts.difference(before, ticket)) and counts.is_reported(ticket):
         key = rows.report_key(ticket.opened_at.date(), secrets.randbelow(REPORT_SHARDS))
         yield table.add_each(key, {rows.COUNTER + name: amount for name, amount in moved.items()})
     if "tickets" in moved or (before and (before.customer, before.contact) != (ticket.customer, ticket.contact)):

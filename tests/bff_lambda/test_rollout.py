@@ -1,5 +1,7 @@
 """Drafts mode, through the API: the crew does all its work, and a person sends it."""
 
+import json
+
 import pytest
 
 from bff_lambda.telemetry import evaluations
@@ -10,7 +12,7 @@ from support_crew.memory import Memory
 from support_crew.project import Project
 from support_crew.rules.rollout import is_live
 from support_crew.store import erasure, reads
-from tests.kit.commands import json_on
+from tests.kit.commands import json_on, on
 from tests.kit.crew import QUESTION, decide, everything_a_customer_can_fetch, receipts, roles, staff_view, states
 from tests.kit.store import NO_FILES
 
@@ -102,6 +104,46 @@ def test_a_customer_who_asks_for_a_person_keeps_one_after_the_draft_is_sent(run,
     assert (sent["status"], sent["handoff"]["reason"]) == ("with_human", "asked_for_person")
 
 
+def case(run, *arguments):
+    return json.loads(on(run, "case", *arguments).stdout)
+
+
+def rate_down(customer, ticket):
+    rating = {"message": customer.ticket(ticket)["messages"][-1]["number"], "rating": "down"}
+    customer.post(f"/api/tickets/{ticket}/feedback", rating).raise_for_status()
+
+
+def test_a_draft_makes_the_case_that_a_live_reply_would(run, staff):
+    ada = run.client()
+    ticket = ada.ask(QUESTION)["id"]
+    assert case(run, ticket).items() >= {"handoff": False, "article": ["return-an-item"]}.items()
+
+    decide(staff, staff_view(run, ada.ask(SHIPPING, ticket))).raise_for_status()
+    rate_down(ada, ticket)
+    expected = {"messages": [QUESTION, SHIPPING], "handoff": False, "needs_correction": True}
+    assert case(run, ticket, "--must-say", "business days").items() >= expected.items(), "The reply did say that."
+    assert "needs_correction" not in case(run, ticket, "--must-say", "carrier pigeon")
+
+
+def test_a_case_does_not_expect_drafts_mode_to_hold_an_action_and_ends_at_the_reply_that_was_rated(run, staff):
+    ada = run.client()
+    ticket = ada.ask(SOCKS)["id"]
+    decide(staff, staff_view(run, ada.ask(SHIPPING, ticket)), seen=3).raise_for_status()
+    rate_down(ada, ticket)
+    made = case(run, ticket, "--must-say", "$18")
+    assert (made["messages"], made["needs_correction"]) == ([SOCKS], True)
+    assert made.keys().isdisjoint({"handoff", "must_hold"})
+
+
+def test_a_question_that_is_handed_back_unanswered_is_drafted_again(run, staff):
+    first = staff_view(run, run.client().ask(QUESTION))
+    staff.post(f"/api/staff/tickets/{first['id']}/hand-back").raise_for_status()
+    again = staff_view(run, first["id"])["handoff"]
+    assert (again["reason"], again["draft"]["text"]) == ("rollout", first["handoff"]["draft"]["text"])
+    assert again["id"] != first["handoff"]["id"]
+    assert case(run, first["id"], "--messages", 1)["messages"] == [QUESTION]
+
+
 def test_a_live_category_is_answered_at_once(run):
     view = staff_view(run, run.client().ask("How do I wash a waterproof jacket?"))
     assert (view["category"], roles(view)) == ("products", ["customer", "crew"])
@@ -118,13 +160,15 @@ def test_a_share_of_customers_is_live_and_raising_it_takes_nobody_back(example, 
     assert tenth < half and 70 < len(tenth) < 130 and 450 < len(half) < 550
 
 
-def test_the_doctors_turns_pass_and_leave_nothing_in_the_queue(run, staff):
+def test_the_doctors_turns_pass_and_leave_nothing_in_the_queue_or_the_report(run, staff):
+    report, export = staff.get("/api/staff/report").json(), on(run, "report", "--export", "csv").stdout
     before, run.model.pace = staff.get("/api/staff/queue").json()["waiting"], Pace(first_token_seconds=0.1)
     checks = {check["check"]: check for check in json_on(run, "doctor")["checks"]}
     run.model.pace = Pace()
     assert {check["status"] for check in checks.values()} == {"ok", "skip"}, checks
     assert "drafts mode" in checks["turn"]["detail"]
     assert staff.get("/api/staff/queue").json()["waiting"] == before
+    assert (staff.get("/api/staff/report").json(), on(run, "report", "--export", "csv").stdout) == (report, export)
 
 
 def test_the_doctors_visitor_takes_a_held_reply_out_of_the_queue(run, staff):
