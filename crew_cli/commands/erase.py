@@ -95,7 +95,8 @@ def _identities(running: RunningStage, customer: str) -> list[str]:
         found = [*(attribute["Value"] for attribute in user["UserAttributes"] if attribute["Name"] == "sub"), *found]
     if not found:
         raise NotFoundError(
-            f"No user of the pool and no ticket has the address {customer}, so nothing was erased. Give the "
-            "customer's id, which `users remove` prints and `trace TICKET --json` shows."
+            f"No user of the pool and no ticket has the address {customer}, so nothing was erased. It may have "
+            "been erased already. If not, give the customer's id, which `users remove` prints and "
+            "`trace TICKET --json` shows."
         )
     return list(dict.fromkeys(found))
