@@ -264,6 +264,7 @@ def test_the_chat_is_covered_until_the_site_answers_and_withheld_if_it_cannot(fi
     expect(chat.get_by_role("alert")).to_contain_text("This site did not say who you are")
     expect(chat.locator("body")).not_to_contain_text("Elm Street")
     page.unroute("**/token")
+    expect(page.locator("iframe")).to_have_css("opacity", "1")  # Until then it takes no click.
     button(chat, "Try again").click()
     expect(chat.get_by_role("textbox")).to_have_value(DRAFT)
 

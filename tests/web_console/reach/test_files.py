@@ -75,8 +75,9 @@ def test_files_past_a_limit_are_refused_before_any_upload(visitors):
 
 def test_a_guest_loses_no_file_to_a_failed_upload_or_message_and_downloads_it_from_the_frame(run, site, visitors):
     page, held = visitors.anonymous(), []
+    # Before there is a frame, which can miss a route that is added while it loads.
+    page.route(f"{run.aws_url}/**", lambda route: route.continue_() if held else held.append(route))
     chat = open_chat(page, site.url)
-    page.route(f"{run.aws_url}/**", lambda route: held.append(route), times=1)
     choose(chat, {"notes.txt": b"It leaks."})
     chat.get_by_role("textbox").fill(SHIPPING)
     expect(chat.get_by_role("progressbar", name="Uploading notes.txt")).to_be_visible()
