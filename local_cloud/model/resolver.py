@@ -26,13 +26,15 @@ REPLIES = {
 FOUND = "Here is what I found:"
 ASKING = "Could you give me the "
 SIGN_IN = "Please sign in and write again, so that I can look at your account."
-UNVERIFIED = "This is about an account, and the sender's address is not verified."
+UNIDENTIFIED = "This is about an account, and nothing shows who wrote."
 CANNOT_SEE = "(I am a stand-in for the model. I cannot see images or open files, so I went by your words.)"
 
 
 def resolve(prompt: Prompt, likeness: Likeness) -> Block:
     answer = (
-        _with_tools(prompt, likeness) or _asking_to_sign_in(prompt, likeness) or _from_the_help_centre(prompt, likeness)
+        _with_tools(prompt, likeness)
+        or _about_a_guests_account(prompt, likeness)
+        or _from_the_help_centre(prompt, likeness)
     )
     use, objection = answer["toolUse"], prompt.sections.get("revision_request", "")
     if use["name"] == "Resolution":
@@ -44,13 +46,12 @@ def resolve(prompt: Prompt, likeness: Likeness) -> Block:
     return answer
 
 
-def _asking_to_sign_in(prompt: Prompt, likeness: Likeness) -> Block | None:
-    purposes = prompt.sections.get("guest", {}).get("needs_sign_in", [])
-    if not (purposes and tool_choice.is_like_any(purposes, prompt.message, likeness)):
-        return None
-    if "by_email" in prompt.sections:
-        return tool_use("Resolution", reply="", handoff=UNVERIFIED, handoff_reason="needs_access")
-    return _reply(SIGN_IN)
+def _about_a_guests_account(prompt: Prompt, likeness: Likeness) -> Block | None:
+    for need, purposes in prompt.sections.get("guest", {}).items():
+        if purposes and tool_choice.is_like_any(purposes, prompt.message, likeness):
+            to_staff = tool_use("Resolution", reply="", handoff=UNIDENTIFIED, handoff_reason="needs_access")
+            return _reply(SIGN_IN) if need == "needs_sign_in" else to_staff
+    return None
 
 
 def _with_tools(prompt: Prompt, likeness: Likeness) -> Block | None:

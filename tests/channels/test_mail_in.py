@@ -112,7 +112,7 @@ def test_a_sender_who_fails_dmarc_is_a_guest_whose_account_is_left_to_a_person(r
     assert (ticket["customer"]["email"], ticket["contact"], ticket["actions"]) == (None, ada.address, [])
     assert ticket["handoff"]["reason"] == "needs_access"
     assert ticket["messages"][-1]["text"] in plain(reply)
-    assert {"guest", "by_email"} <= briefs(run, "resolver")[0].keys()
+    assert list(briefs(run, "resolver")[0]["guest"]) == ["needs_staff"]
     assert not any("refund_item" in call.prompt.tools for call in run.model.calls)
 
 

@@ -36,6 +36,13 @@ def test_a_servers_guest_is_not_the_customer_who_has_that_id(run):
     assert post(run, ticket, id="message-2").status_code == 404
 
 
+def test_a_servers_guest_who_asks_about_an_account_gets_a_person_as_they_cannot_sign_in(run):
+    ticket = ids.random_id()
+    post(run, ticket, "Where is my order FH-1003?", customer={"id": ticket, "guest": True})
+    settle(run)
+    assert staff_view(run, ticket)["handoff"]["reason"] == "needs_access"
+
+
 def test_only_a_long_key_from_the_settings_is_taken_and_it_opens_nothing_else(run):
     ticket = ids.random_id()
     for key in ("", "wrong", "password", run.token("staff")):
