@@ -70,7 +70,9 @@ def case(
             if add_to
             else "Give a correction that the reply fails, such as --article, --handoff or --must-say."
         )
-        launch.progress(f"The customer rated this reply down, so the case fails until it says what was right. {remedy}")
+        launch.progress(
+            f"This reply was rated down, edited or discarded, so the case fails until it says what was right. {remedy}"
+        )
     if "customer" in made and not customer:
         launch.progress("It names the real customer, for whom `eval` will run your tools. --customer ID names another.")
     launch.progress("Check the labels, and take out any personal details: erasing a customer does not reach a case.")

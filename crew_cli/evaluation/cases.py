@@ -21,7 +21,7 @@ class Expected(Record):
     must_say: tuple[str, ...] = ()
     must_not_say: tuple[str, ...] = ()
     needs_correction: bool = False
-    """The labels describe a reply that was rated down, so no trial passes."""
+    """The labels describe a reply that a customer or staff found wrong, so no trial passes."""
 
     @property
     def checks_actions(self) -> bool:

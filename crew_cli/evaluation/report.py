@@ -88,7 +88,7 @@ def _failure(result: Result) -> str:
 def _faults(expected: Expected, trial: Trial) -> Iterator[str]:
     wrong = {name for name, right in judge(expected, trial).items() if not right}
     if "corrected" in wrong:
-        yield "its reply was rated down: make the case say what was right, then delete needs_correction"
+        yield "its reply was found wrong: make the case say what was right, then delete needs_correction"
     if trial.cut_short:
         yield f"expected a reply; {_did(trial)}"
         return

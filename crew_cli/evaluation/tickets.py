@@ -16,7 +16,7 @@ from crew_cli.launch import progress
 from knowledge.readers.entries import Fields, field_name
 from support_crew import identities
 from support_crew.errors import ConflictError, InvalidError, SettingsError
-from support_crew.events import TicketHandedOff
+from support_crew.events import ReplyDecided, ReplyHeld, TicketHandedOff
 from support_crew.store import reads
 from support_crew.store.table import Table
 from support_crew.tickets import Ticket
@@ -55,7 +55,7 @@ def as_case(table: Table, ticket: Ticket, messages: int | None, corrections: Cor
         progress("A person came in earlier, which a case cannot replay, so it starts where the crew took over again.")
 
     trial = Trial.of(turns, view.messages, sent=len(turns))
-    rated_down = turns[-1] in _rated_down(view)
+    wrong = turns[-1] in _found_wrong(view)
     stored = [reads.turn(table, reads.OPERATOR, ticket.id, turn.id) for turn in turns]
     labels = _what_happened(view, turns[-1], trial)
     outcome = turns[-1].outcome
@@ -63,15 +63,17 @@ def as_case(table: Table, ticket: Ticket, messages: int | None, corrections: Cor
         # In a live chat, the same actions might have run at once, and these words been sent.
         labels |= {"handoff": None, "must_hold": None}
         trial = trial.but(reply=outcome.draft.text)
+        if not (corrections.must_run or corrections.must_not_run or corrections.must_hold):
+            progress(f"Nothing shows whether {', '.join(trial.held)} should wait. Add --must-run or --must-hold.")
     signed_in = not ticket.customer.id.startswith(identities.RESERVED)
     if not signed_in:
         progress(
             "This customer had not signed in. A case is played in the chat by one who has, so it may go otherwise."
         )
-    if rated_down:
+    if wrong:
         labels.pop("article", None)
     made: Json = {
-        "id": f"{ticket.id}/{asked.index(turns[-1].message_number) + 1}",
+        "id": f"{ticket.id}/{asked.index(_last_read(turns[-1])) + 1}",
         "customer": ticket.customer.id if trial.used_tools and signed_in else None,
         # After a hand-back, a turn's message joins several of the ticket's.
         "messages": [turn.message for turn in stored],
@@ -81,7 +83,7 @@ def as_case(table: Table, ticket: Ticket, messages: int | None, corrections: Cor
     wording = Expected(must_say=expected.must_say, must_not_say=expected.must_not_say)
     if not corrections.article and not all(judge(wording, trial).values()):
         made.pop("article", None)  # A wrong reply may have come from the wrong article.
-    if rated_down and all(judge(expected, trial).values()):
+    if wrong and all(judge(expected, trial).values()):
         made["needs_correction"] = True
     return made
 
@@ -98,15 +100,19 @@ def _as_if_live(turn: TurnView) -> TurnView:
     return turn
 
 
+def _last_read(turn: TurnView) -> int:
+    return max((turn.message_number, *turn.answers))
+
+
 def _turns_to_replay(view: StaffTicketView, until: int | None) -> list[TurnView]:
-    """They end at the message `until`, else at the first reply that was rated down, else where a person came in."""
+    """They end at the message `until`, else at the first reply that was found wrong, else where a person came in."""
     answers = [turn for turn in _answers(view) if turn.message_number <= (until or view.last_message)]
     if not answers:
         raise ConflictError(
             f"Ticket {view.id} has no message that the crew has finished with{' by then' * bool(until)}."
         )
     stretches = list(_stretches(view, answers))
-    last = answers[-1] if until else next(iter(_rated_down(view)), stretches[0][-1])
+    last = answers[-1] if until else next(iter(_found_wrong(view)), stretches[0][-1])
     stretch = next(each for each in stretches if last in each)
     return stretch[: stretch.index(last) + 1]
 
@@ -117,7 +123,7 @@ def _stretches(view: StaffTicketView, answers: Sequence[TurnView]) -> Iterator[l
     stretch = [answers[0]]
     for earlier, turn in pairwise(answers):
         replied = earlier.outcome and earlier.outcome.kind == "reply"
-        handed_back = turn.message_number <= max((earlier.message_number, *earlier.answers))
+        handed_back = turn.message_number <= _last_read(earlier)
         staff_wrote = any(earlier.message_number < number < turn.message_number for number in by_staff)
         if not replied or handed_back or staff_wrote:
             yield stretch
@@ -126,13 +132,20 @@ def _stretches(view: StaffTicketView, answers: Sequence[TurnView]) -> Iterator[l
     yield stretch
 
 
-def _rated_down(view: StaffTicketView) -> list[TurnView]:
-    """A reply that staff approved can be sent several turns after the one that wrote it, so its words say which."""
-    drafts = [(turn, turn.outcome.draft.text) for turn in _answers(view) if turn.outcome and turn.outcome.draft]
-    found = []
+def _found_wrong(view: StaffTicketView) -> list[TurnView]:
+    """The turns whose reply the customer rated down, or whose draft staff edited or discarded in drafts mode."""
+    answers = _answers(view)
+    drafts = [(turn, turn.outcome.draft.text) for turn in answers if turn.outcome and turn.outcome.draft]
+    found: list[str | None] = []
     for reply in (message for message in view.messages if message.rating == "down"):
-        found += [turn for turn, text in drafts if text == reply.text and turn.message_number < reply.number][-1:]
-    return found
+        # An approved reply can be sent several turns after the one that wrote it, so its words say which that was.
+        found += [turn.id for turn, text in drafts if text == reply.text and turn.message_number < reply.number][-1:]
+    decided = (event for event in view.history if isinstance(event, ReplyDecided) and event.category)
+    unsent = {
+        each.handoff for each in decided if each.by and each.by.staff and (each.edited or each.decision == "declined")
+    }
+    found += [event.turn for event in view.history if isinstance(event, ReplyHeld) and event.handoff in unsent]
+    return [turn for turn in answers if turn.id in found]
 
 
 def _what_happened(view: StaffTicketView, last: TurnView, trial: Trial) -> Json:

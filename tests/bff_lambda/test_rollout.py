@@ -133,15 +133,15 @@ def test_a_case_does_not_expect_drafts_mode_to_hold_an_action_and_ends_at_the_re
     made = case(run, ticket, "--must-say", "$18")
     assert (made["messages"], made["needs_correction"]) == ([SOCKS], True)
     assert made.keys().isdisjoint({"handoff", "must_hold"})
+    assert "--must-run or --must-hold" in on(run, "case", ticket).stderr
 
 
-def test_a_question_that_is_handed_back_unanswered_is_drafted_again(run, staff):
-    first = staff_view(run, run.client().ask(QUESTION))
-    staff.post(f"/api/staff/tickets/{first['id']}/hand-back").raise_for_status()
-    again = staff_view(run, first["id"])["handoff"]
-    assert (again["reason"], again["draft"]["text"]) == ("rollout", first["handoff"]["draft"]["text"])
-    assert again["id"] != first["handoff"]["id"]
-    assert case(run, first["id"], "--messages", 1)["messages"] == [QUESTION]
+@pytest.mark.parametrize("decision", [{"approve": False}, {"text": "It takes 9 days."}])
+def test_a_draft_that_staff_discarded_or_edited_makes_no_passing_case(run, staff, decision):
+    view = staff_view(run, run.client().ask(SHIPPING))
+    decide(staff, view, **decision).raise_for_status()
+    assert case(run, view["id"])["needs_correction"]
+    assert "needs_correction" not in case(run, view["id"], "--must-say", "9 days")
 
 
 def test_a_live_category_is_answered_at_once(run):
