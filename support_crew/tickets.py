@@ -246,7 +246,7 @@ class Handoff(Record):
     unread_from: int | None = None
     """The first of the customer's messages that came during the turn before the notice."""
     retry_from: int | None = None
-    """The message that a pause, an outage, a takeover or the rollout left unanswered, while nobody answers it."""
+    """The message that a pause, an outage or a takeover kept the crew from answering, while nobody else has."""
     held: HeldReply | None = None
     next: HeldReply | None = None
     """A draft for a later message. It is held once staff have decided the actions that `held` has waiting."""

@@ -77,6 +77,8 @@ def hand_back(change: Change, staff: User, since: Sequence[Message], reserve: me
         return
     _require_may_let_go(change, staff, unseen)
     turns.require_no_triage(change)
+    if replies.owes_a_drafted_reply(change.handoff):
+        raise ConflictError("In drafts mode the crew cannot answer this itself. Send a draft, reply, or close it.")
     replies.discard_words(change)
     answered = change.handoff.answered
     latest_first = takewhile(lambda message: message.role != "staff" and message.number > answered, reversed(since))

@@ -50,7 +50,7 @@ def _may_be_tried_again(turn: Turn, outcome: Outcome) -> bool:
         return False
     if outcome.reason == "budget":
         return turn.reservation.cap in ("customer_day_usd", "service_day_usd")
-    return outcome.reason in ("paused", "failure", "tool_failed", "takeover", "rollout")
+    return outcome.reason in ("paused", "failure", "tool_failed", "takeover")
 
 
 def held_reply(change: Change, draft: Draft, outcome: Outcome, turn: Turn | None = None) -> HeldReply:

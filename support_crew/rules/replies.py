@@ -12,6 +12,8 @@ THE_CREW_COULD_GO_ON = ("approval", "action", "veto", "failure", "rollout")
 """Reasons for a hold that say nothing of the ticket's next message."""
 OF_THE_LAST_DRAFT = ("veto", "failure", "rollout", "decided")
 """Reasons for a handoff that a later draft's reason replaces."""
+BEYOND_THE_CREW = ("no_article", "needs_access", "tool_failed", "policy", "mail")
+"""Reasons for a handoff that a draft for a later message does not settle."""
 COULD_NOT_DRAFT = ("paused", "budget", "failure")
 
 
@@ -59,7 +61,17 @@ def send(change: Change, draft: Draft, turn: Turn | None = None, receipts: Seque
 
 def _is_the_last_word(handoff: Handoff, held: HeldReply) -> bool:
     """The draft that came with a handoff leaves a person something to do, unless they only took over."""
+    if handoff.reason in BEYOND_THE_CREW and not handoff.staff_wrote:
+        return False
     return held.answers >= handoff.customer_wrote and (held.answers > 0 or held.reason == "takeover")
+
+
+def owes_a_drafted_reply(handoff: Handoff) -> bool:
+    """Whether the rollout held the answer to the customer's question, and nobody has sent that or another."""
+    held = handoff.held
+    if held is None or held.reason != "rollout" or held.draft.actions or handoff.waiting_since is None:
+        return False
+    return held.decision is None or (held.decision == "declined" and not handoff.staff_wrote)
 
 
 def offer(change: Change, outcome: Outcome, turn: Turn) -> None:

@@ -168,8 +168,9 @@ def test_a_vetoed_draft_is_edited_and_sent_and_the_ticket_handed_back(run, visit
     expect(replies(staff)).to_have_count(1)
 
 
-def test_a_question_that_the_crew_will_not_try_again_is_handed_back_unanswered_only_on_purpose(run, visitors):
-    ticket = run.client().ask("Someone stole my card")["id"]
+@pytest.mark.parametrize("message", ["Someone stole my card", "I want to talk to a person"])
+def test_a_message_that_the_crew_will_not_try_again_is_handed_back_unanswered_only_on_purpose(run, visitors, message):
+    ticket = run.client().ask(message)["id"]
     page = visitors.staff(f"#/tickets/{ticket}")
     button(page, "Hand back").click()
     button(page, "Keep it").click()

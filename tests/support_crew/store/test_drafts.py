@@ -104,15 +104,26 @@ def test_a_request_for_a_person_outlasts_the_approval(books, reason, how):
     assert books.ticket().status == "with_human"
 
 
-@pytest.mark.parametrize(("staff_do", "asked"), [("nothing", "Hello"), ("discard", "Hello"), ("reply", None)])
-def test_a_hand_back_takes_up_the_question_of_a_draft_that_was_never_sent(books, staff_do, asked):
+@pytest.mark.parametrize("discarded", [False, True])
+def test_a_question_whose_draft_was_never_sent_cannot_be_handed_back_until_staff_reply(books, discarded):
     write(books, drafted())
-    if staff_do == "discard":
+    if discarded:
         decide(books, approve=False)
-    if staff_do == "reply":
-        desk.reply(books.table, SAM, TICKET, "reply-1", "My own answer.")
-    turn = desk.hand_back(books.table, SAM, TICKET).opened_turn
-    assert (turn and turn.message) == asked
+    with pytest.raises(ConflictError, match="Send a draft, reply, or close it"):
+        desk.hand_back(books.table, SAM, TICKET)
+    desk.reply(books.table, SAM, TICKET, "reply-1", "My own answer.")
+    assert desk.hand_back(books.table, SAM, TICKET).ticket.status == "open"
+
+
+@pytest.mark.parametrize("reason", ["policy", "no_article"])
+@pytest.mark.parametrize("staff_replied", [False, True])
+def test_a_draft_for_a_later_message_leaves_waiting_what_only_a_person_can_answer(books, reason, staff_replied):
+    write(books, Outcome.handoff(reason, "For a person."))
+    if staff_replied:
+        desk.reply(books.table, SAM, TICKET, "reply-1", "That is settled.")
+    write(books, drafted())
+    decide(books)
+    assert (books.ticket().waits_since is None) == staff_replied
 
 
 @pytest.mark.parametrize("approve", [True, False])
@@ -129,13 +140,13 @@ def test_a_hand_back_leaves_alone_what_a_decided_draft_has_answered(books, appro
     write(books, Outcome.handoff("asked_for_person", "They asked."))
     write(books, drafted() if approve else drafted("socks"), "Answered")
     decide(books, approve)
-    write(books, drafted(), "Unanswered")
+    write(books, drafted(reason="veto"), "Unanswered")
     assert desk.hand_back(books.table, SAM, TICKET).turn.message == "Unanswered"
 
 
 def test_a_message_that_masking_made_longer_than_the_limit_can_be_handed_back(books):
     write(books, drafted())
-    write(books, drafted(), "4111111111111111 ".ljust(8_000, "x"))
+    write(books, drafted(reason="veto"), "4111111111111111 ".ljust(8_000, "x"))
     assert desk.hand_back(books.table, SAM, TICKET).turn.message.startswith("[card ending 1111]")
 
 

@@ -163,3 +163,15 @@ def test_a_chat_that_is_closed_does_not_fetch_staffs_reply_and_an_open_one_does_
     assert reads == []
     with page.expect_request("**/api/tickets/*?after=*"):
         page.evaluate("SupportCrew.open()")
+
+
+def test_staff_are_told_that_the_crews_answer_will_not_be_mailed_to_a_guest(run, visitors):
+    guest, staff = run.guest(), run.client("staff")
+    ticket = guest.ask("I want to talk to a person")["id"]
+    guest.post(f"/api/tickets/{ticket}/contact", {"email": "ada@example.com"}).raise_for_status()
+    staff.post(f"/api/staff/tickets/{ticket}/replies", {"id": "reply-0001", "text": "Yes?"}).raise_for_status()
+    staff.post(f"/api/staff/tickets/{ticket}/release").raise_for_status()
+    guest.ask(SHIPPING, ticket)
+    page = visitors.staff(f"#/tickets/{ticket}")
+    button(page, "Hand back").click()
+    expect(page.get_by_role("dialog")).to_contain_text("not emailed")

@@ -51,10 +51,15 @@ export function obstacle(conversation) {
   return ticket.awaiting_approval ? "first decide on the actions" : null;
 }
 
-const BEYOND_THE_CREW = ["no_article", "needs_access", "veto", "policy", "budget"];
+const NOTHING_PASSED_ON = ["takeover", "decided", "rollout"];
+const UNANSWERED = "Nobody has replied, and the crew will not go back to the message that brought this ticket here.";
+const UNMAILED = "This guest left an address to be answered at, and the crew's own replies are not emailed to it.";
 
-/** Whether nobody has answered the message that was handed off, and the crew would not try it again. */
-export function leavesUnanswered({ handoff }) {
-  const takenUp = handoff.staff_wrote || handoff.held?.decision === "approved" || handoff.retry_from;
-  return BEYOND_THE_CREW.includes(handoff.reason) && Boolean(handoff.waiting_since) && !takenUp;
+/** Why handing the ticket back may leave its customer without an answer, if it may. */
+export function riskOfHandingBack({ handoff, contact, channel }) {
+  if (!handoff.waiting_since) return null;
+  const askedSince = handoff.reason === "asked_for_person" && handoff.customer_wrote > handoff.answered;
+  const takenUp = handoff.staff_wrote || handoff.retry_from || askedSince;
+  if (!takenUp && !NOTHING_PASSED_ON.includes(handoff.reason)) return UNANSWERED;
+  return contact && channel === "chat" ? UNMAILED : null;
 }

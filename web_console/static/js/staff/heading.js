@@ -10,7 +10,7 @@ import { Icon } from "../ui/icon.js";
 import { html, useEffect, useRef, useSession, useState } from "../ui/preact.js";
 import { Alert } from "../ui/states.js";
 import { CHANNELS, languageName } from "./channels.js";
-import { colleagueOn, leavesUnanswered, obstacle } from "./commands.js";
+import { colleagueOn, obstacle, riskOfHandingBack } from "./commands.js";
 import { Badge } from "./labels.js";
 import { nextAfter } from "./lists.js";
 
@@ -27,7 +27,7 @@ export function Heading({ conversation, commands, origin, replyField }) {
   const { ticket } = conversation;
   const { handoff, status } = ticket;
   const [releasing, setReleasing] = useState(null);
-  const [dropping, setDropping] = useState(false);
+  const [risk, setRisk] = useState(null);
   const title = useFocusAfter(commands, replyField);
   const assignee = handoff?.assignee;
   const colleague = colleagueOn(ticket, user);
@@ -36,7 +36,10 @@ export function Heading({ conversation, commands, origin, replyField }) {
 
   const run = (name) => () => commands.run(name);
   const release = ({ id }) => commands.run(`release?${new URLSearchParams({ assignee: id })}`);
-  const handBack = run("hand-back");
+  const handBack = () => {
+    const found = riskOfHandingBack(ticket);
+    return found ? setRisk(found) : commands.run("hand-back");
+  };
   const button = (label, applies, onClick, kind = "") =>
     html`<button class="button ${kind}" disabled=${!applies} onClick=${onClick}>${label}</button>`;
   const claim = handoff
@@ -55,7 +58,7 @@ export function Heading({ conversation, commands, origin, replyField }) {
       <div class="commands buttons" aria-busy=${Boolean(commands.running)}>
         ${claim}
         ${button("Release", assignee, () => (colleague ? setReleasing(colleague) : release(user)))}
-        ${button("Hand back", handoff && !colleague && !step, () => (leavesUnanswered(ticket) ? setDropping(true) : handBack()))}
+        ${button("Hand back", handoff && !colleague && !step, handBack)}
         ${button("Close", status !== "closed" && !colleague && !step, run("close"))}
       </div>
       <p class="facts">
@@ -83,10 +86,10 @@ export function Heading({ conversation, commands, origin, replyField }) {
         `
       }
       ${
-        dropping &&
+        risk &&
         html`
-          <${Confirm} title="Hand back without an answer?" no="Keep it" yes="Hand back anyway" onYes=${handBack} onClose=${() => setDropping(false)}>
-            The crew passed this question on, and will not try it again. Reply first, or the customer may get no answer.
+          <${Confirm} title="Hand back without an answer?" no="Keep it" yes="Hand back anyway" onYes=${run("hand-back")} onClose=${() => setRisk(null)}>
+            ${risk}
           <//>
         `
       }
