@@ -299,6 +299,9 @@ WITH_DETAILS = [
     "CARD <12/29> {123} 90210",
     "CARD ex <12/29> cv {123}",
     "CARD, cvv, {123}",
+    "CARD cvv {1 2 3}",
+    "CARD cvv {1 2 3} <12/29>",
+    "CARD exp <12/29>, security code {1-2-3-4}",
     "CARD runs out <12/29>. The CVV on the back of it should be {123}",
     "CARD, <12/29> is the expiry and {123} the cvv",
     "CARD scadenza <12/29> codice di sicurezza {123}",
@@ -350,6 +353,7 @@ def test_the_expiry_date_and_the_security_code_go_with_the_card(form, number):
     ("text", "masked"),
     [
         ("my card ending in 1111, security code 123", "my card ending in 1111, security code [security code]"),
+        ("cvv 1 2 3", "cvv [security code]"),
         ("**** **** **** 1111 exp 12/29", "**** **** **** 1111 exp [expiry date]"),
         (
             "Sorry, the CVV is 123 and it expires 12/29",
@@ -367,6 +371,7 @@ def test_details_are_masked_without_the_whole_number(text, masked):
         "CARD was charged on 12/29",
         "On 12/29 CARD was charged 149",
         "CARD, order 123",
+        "CARD, steps 1 2 3",
         "CARD. The CVV for that order 1001 was refused",
         "order 123 CARD 1001",
         "CARD 12/29/2026",
