@@ -8,7 +8,7 @@ from typing import Any
 from support_crew import ids
 from support_crew.channels import Channel, strictest
 from support_crew.errors import ConflictError
-from support_crew.rules import confirmations, questions, replies, turns
+from support_crew.rules import confirmations, links, questions, replies, turns
 from support_crew.rules.change import Change
 from support_crew.tickets import (
     MAX_MESSAGE_CHARS,
@@ -40,12 +40,15 @@ def _as_subject(words: str) -> str:
     return " ".join(words.split())[:SUBJECT_CHARS]
 
 
-def accept(change: Change, turn_id: str, incoming: Incoming, reserve: Reserve, *, person: bool = False) -> None:
+def accept(
+    change: Change, turn_id: str, incoming: Incoming, reserve: Reserve, about: links.About, *, person: bool = False
+) -> None:
     """Takes a message whose browser waits, and opens its turn. With `person`, they have pressed the button for one."""
     _require_no_turn(change)
     message = arrive(change, incoming, turn_id=turn_id)
     if person:
         turns.need_a_person(change, turns.ASKED_FOR_PERSON, about=message.number)
+    links.connect(change, message, about)
     turns.queue_if_needed(change)
     if confirmations.take_answer(change, turn_id, message.text, reserve):
         return

@@ -62,8 +62,9 @@ def arrive(table: Table, arrival: Arrival, with_it: Callable[[Message], Iterable
             change.update(contact=arrival.contact)
         if arrival.addresses:
             change.update(addresses=arrival.addresses)
+        about = reads.merged_with(table, change.ticket) or _about(table, change.ticket, arrival.related)
         number = (message := rules.arrive(change, incoming, cause)).number
-        if about := _about(table, change.ticket, arrival.related):
+        if about:
             change.turn = reads.running_turn(table, change.ticket)
             links.connect(change, message, about)
         also.append(table.put(rows.bare_row(used_id) | {"number": number, "content": content}))

@@ -14,7 +14,7 @@ from support_crew.store import rows
 from support_crew.store.pages import ALL, Page, TicketList, Wanted
 from support_crew.store.schema import DUE, LIST, OWNER
 from support_crew.store.table import Table
-from support_crew.tickets import Message, Note, Question, Source, Ticket, Turn, User
+from support_crew.tickets import LinkReason, Message, Note, Question, Source, Ticket, Turn, User
 from support_crew.tickets.events import Event, NoteAdded, TicketEvent
 from support_crew.tickets.evidence import TicketEvidence
 
@@ -50,6 +50,12 @@ def unmerged(table: Table, ticket_ids: Iterable[str]) -> dict[str, Ticket]:
     targets = [each.merged_into for each in found.values() if each.merged_into]
     further = unmerged(table, targets) if targets else {}
     return {name: further.get(each.merged_into or "", each) for name, each in found.items()}
+
+
+def merged_with(table: Table, ticket: Ticket) -> list[tuple[Ticket, LinkReason]]:
+    """The one that it was merged into, if a person has that. They must hear of a message that opens this one again."""
+    found = unmerged(table, [ticket.merged_into] if ticket.merged_into else [])
+    return [(each, "merged") for each in found.values() if each.handoff]
 
 
 def sources(table: Table, among: Iterable[Message]) -> dict[Source, Message]:

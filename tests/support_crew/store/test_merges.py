@@ -4,9 +4,9 @@ from support_crew.errors import ConflictError, NotFoundError
 from support_crew.report.period import Period
 from support_crew.report.summary import report
 from support_crew.rules.replies import send_or_hold
-from support_crew.store import colleagues, desk, reads
+from support_crew.store import arrivals, colleagues, desk, reads
 from support_crew.store.files import file_key
-from support_crew.tickets import Draft, Outcome, User
+from support_crew.tickets import Draft, Incoming, Outcome, User
 from support_crew.tickets.actions import Proposal
 from tests.kit.mailroom import Post
 from tests.kit.store import ADA, ANSWER, BEN, SAM, TAM
@@ -123,6 +123,29 @@ def test_a_customer_who_writes_in_the_merged_chat_is_answered_there(post):
     merge(post)
     ask(post, TWO, ANSWER)
     assert (post.tickets[1].merged_into, post.tickets[1].messages[-1].role, figures(post).tickets) == (None, "crew", 2)
+
+
+@pytest.mark.parametrize("channel", ["chat", "server"])
+def test_a_message_to_a_merged_ticket_reaches_the_person_who_has_the_conversation(post, channel):
+    ask(post, ONE, send_or_hold(REFUNDED, ()), "Refund it.")
+    ask(post, TWO, ANSWER)
+    merge(post)
+    before, words = desk.claim(post.table, SAM, ONE).ticket, Incoming(text="Do not refund it.", channel=channel)
+    for _ in range(2):
+        if channel == "chat":
+            turn = post.db.accept(TWO, "turn-again", words)
+        else:
+            arrivals.arrive(post.table, arrivals.Arrival("message-1", ADA, TWO, words))
+            turn = arrivals.next_turn(post.table, TWO)
+    one, two = post.tickets
+    assert [each.related.text for each in one.messages[before.messages :]] == [words.text]
+    assert [two.messages[each.number - 1].text for each in two.questions] == [words.text]
+    assert (two.needs, two.handoff.assignee, turn.for_staff) == ("reply", SAM, True)
+    with pytest.raises(ConflictError, match="Read that"):
+        desk.decide(post.table, SAM, ONE, before.handoff.id, True, seen=before.messages)
+    post.db.close(post.db.finish(post.db.start(turn), Outcome(kind="noted")))
+    merge(post)
+    assert post.tickets[0].messages[-1].text == words.text
 
 
 def test_two_who_merge_in_opposite_directions_leave_one_ticket_open(post):
