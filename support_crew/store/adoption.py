@@ -16,7 +16,7 @@ from support_crew.store import guests, orphaned_files, reads, rows
 from support_crew.store.commit import apply
 from support_crew.store.files import Files
 from support_crew.store.schema import DUE, OWNER
-from support_crew.store.table import StaleError, Table, Write, tally
+from support_crew.store.table import StaleError, Table, Write
 from support_crew.tickets import User, events
 
 UNFINISHED = "ADOPTIONS"
@@ -34,13 +34,12 @@ def adopt(table: Table, files: Files, customer: User, token: str) -> None:
     """The first account to ask gets the guest, and may ask again."""
     guest, account = identities.chat_guest(token).id, ids.customer_key(customer.id)
     if table.settings.guests.enabled:
-        counter = rows.erasures_key(account)
-        erasures = int(tally(table.get_rows([counter]), counter))
+        erasures = table.count(rows.erasures_key(account))
         asked = Adoption(guest=guest, customer=customer, erasures=erasures, at=table.now())
         work = {"adoption": asked.model_dump(mode="json")} | DUE.entry(UNFINISHED, rows.sortable(asked.at))
         with suppress(StaleError):
             table.insist(guests.ending(table, token), table.put(_mark(table, guest, account) | work))
-    if (mark := table.get_rows([_key(guest)]).get(_key(guest))) is None:
+    if (mark := table.get_row(_key(guest))) is None:
         raise NotFoundError("token: this guest token has expired, was revoked, or was never given out.")
     if mark["account"] != account:
         raise ConflictError("token: this guest has already signed in to another account.")

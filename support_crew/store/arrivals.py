@@ -49,7 +49,7 @@ def arrive(table: Table, arrival: Arrival, with_it: Callable[[Message], Iterable
         keys = [used_id, budgets.message_count_key(customer.id, now)]
         change, found = turns.change_for_message(table, customer, arrival.ticket, incoming, now, keys)
         # The rows are not read at one instant, so the ticket may have the message while its marker was not there yet.
-        if change.before and (earlier := found.get(used_id) or table.get_rows([used_id]).get(used_id)):
+        if change.before and (earlier := found.get(used_id) or table.get_row(used_id)):
             if earlier["content"] != content and not open_to_robots:  # There, the id is made from the content.
                 raise ConflictError("This id was already used for a different message. Choose a new id.")
             number = int(earlier["number"])

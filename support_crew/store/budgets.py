@@ -43,7 +43,7 @@ def count_message(table: Table, rows: dict[Key, Row], customer: str, now: dateti
 def count_guest_ticket(table: Table, guest: str, day: date) -> Write:
     """A guest whose budget is spent still reaches a person, so this is what keeps one from filling the queue."""
     key = day_key(guest, "TICKETS", day)
-    if tally(table.get_rows([key]), key) >= GUEST_TICKETS_PER_DAY:
+    if table.count(key) >= GUEST_TICKETS_PER_DAY:
         raise RateLimitedError(
             f"A guest can start {GUEST_TICKETS_PER_DAY} conversations a day. Go on with an earlier one."
         )
@@ -52,7 +52,7 @@ def count_guest_ticket(table: Table, guest: str, day: date) -> Write:
 
 def count_edit(table: Table, customer: str, now: datetime) -> Write:
     key = _minute_key(customer, "EDITS", now)
-    if tally(table.get_rows([key]), key) >= EDITS_PER_MINUTE:
+    if table.count(key) >= EDITS_PER_MINUTE:
         raise RateLimitedError(f"You can rate or close {EDITS_PER_MINUTE} times a minute. Wait a moment.")
     return table.add(key, 1, cap=EDITS_PER_MINUTE, expires=now + timedelta(hours=1))
 

@@ -38,7 +38,7 @@ def present(table: Table) -> list[User]:
 
 
 def named(table: Table, staff_id: str) -> User:
-    found = table.get_rows([_key(staff_id)]).get(_key(staff_id))
+    found = table.get_row(_key(staff_id))
     if found is None or found["id"] != staff_id:
         raise NotFoundError(f"No such colleague has opened the desk in the last {LISTED_FOR.days} days.")
     return User.model_validate(found)

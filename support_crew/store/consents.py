@@ -29,8 +29,7 @@ def keep(table: Table, ticket: Ticket, state: str, session: str, consent: Consen
 
 
 def find(table: Table, ticket: Ticket, state: str, session: str) -> Consent:
-    key = _key(ticket, state, session)
-    if (row := table.get_rows([key]).get(key)) is None:
+    if (row := table.get_row(_key(ticket, state, session))) is None:
         raise NotFoundError("You did not begin this connection here, or it is over ten minutes old. Begin again.")
     return Consent(row["account"], row["completed"])
 

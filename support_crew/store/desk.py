@@ -100,7 +100,7 @@ def reply(
     used_id, text = rows.reply_id_key(ticket_id, reply_id), mask_cards(text)
 
     def edit(change: Change, also: list[Write]) -> None:
-        if sent := table.get_rows([used_id]).get(used_id):
+        if sent := table.get_row(used_id):
             first = table.get(Message, rows.message_key(ticket_id, int(sent["number"])))
             if first is None or first.text != text:
                 raise ConflictError("This reply id was already used for different text. Choose a new id.")

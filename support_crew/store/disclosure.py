@@ -13,12 +13,11 @@ from support_crew.api.views import MessageView
 from support_crew.aws.memory import Memory
 from support_crew.channels import CHANNELS
 from support_crew.cost.rows import CostRow
-from support_crew.store import erasure, reads, rows, set_aside
+from support_crew.store import erasure, ledger, reads, rows, set_aside
 from support_crew.store.files import MAIL, Files, file_key
 from support_crew.store.schema import OWNER
-from support_crew.store.table import Table, tally
+from support_crew.store.table import Table
 from support_crew.tickets import Message, Ticket, Turn
-from support_crew.tickets.actions import LedgerEntry
 from support_crew.tickets.step_details import ToolDetail
 
 UNSAFE_IN_A_NAME = re.compile(r"[^\w.-]+")
@@ -115,12 +114,10 @@ def _turn(turn: Turn) -> Json:
 
 
 def _outside_tickets(table: Table, memory: Memory, customer_key: str, found: Disclosure) -> None:
-    counter = rows.erasures_key(customer_key)
-    actor = ids.memory_actor(customer_key, int(tally(table.get_rows([counter]), counter)))
+    actor = ids.memory_actor(customer_key, table.count(rows.erasures_key(customer_key)))
     found.theirs.records["remembered_facts"] += ({"at": at, "text": text} for at, text in memory.facts(actor))
     found.theirs.records["costs"] += _costs(table, customer_key)
-    actions = rows.customer_row_key(customer_key, "ACTION")
-    entries = (rows.from_row(LedgerEntry, row) for row in table.query(actions.pk, prefix=actions.sk))
+    entries = ledger.entries_of(table, customer_key)
     found.to_review.records["actions"] += (each.model_dump(include={"at", "state", "result"}) for each in entries)
 
 

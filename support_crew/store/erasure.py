@@ -12,15 +12,14 @@ from support_crew.cost.rows import CostRow
 from support_crew.record import Record
 from support_crew.rules.change import Change
 from support_crew.rules.turns import close_turn
-from support_crew.store import orphaned_files, rehearsals, reporting, rows, set_aside
+from support_crew.store import ledger, orphaned_files, rehearsals, reporting, rows, set_aside
 from support_crew.store.commit import commit
 from support_crew.store.files import Files
 from support_crew.store.retention import delete_rows
 from support_crew.store.schema import DUE, OWNER
-from support_crew.store.table import StaleError, Table, attempts, tally
+from support_crew.store.table import StaleError, Table, attempts
 from support_crew.store.tombstones import Tombstone
 from support_crew.tickets import Outcome, Ticket, Turn
-from support_crew.tickets.actions import LedgerEntry
 
 WATCH_FOR = timedelta(hours=24)
 """Memory can extract a record most of an hour after its event."""
@@ -46,7 +45,7 @@ def erase(table: Table, memory: Memory, files: Files, customer: str) -> Erased:
     """
     key = ids.customer_key(customer)
     counter = rows.erasures_key(key)
-    earlier, now = int(tally(table.get_rows([counter]), counter)), table.now()
+    earlier, now = table.count(counter), table.now()
     tombstone = Tombstone(customer_key=key, erased_at=now, due=now + FIRST_LOOK, earlier_erasures=earlier)
     with suppress(StaleError):  # Somebody is erasing the same customer at this moment.
         table.insist(table.put(tombstone), table.add(counter, 1, cap=earlier + 1))
@@ -78,10 +77,8 @@ def tickets_of(table: Table, customer: str) -> Iterator[Ticket]:
 
 
 def _goes_by(ticket: Ticket, name: str) -> bool:
-    by_a_server = CHANNELS[ticket.channel].replies == "subscriber" and name in (
-        ticket.customer.id,
-        ticket.customer.name,
-    )
+    customer = ticket.customer
+    by_a_server = CHANNELS[ticket.channel].replies == "subscriber" and name in (customer.id, customer.name)
     return by_a_server or name.casefold() in map(str.casefold, ticket.possible_addresses)
 
 
@@ -125,8 +122,7 @@ def _erase(table: Table, memory: Memory, files: Files, tombstone: Tombstone) -> 
     counts["files"] += files.erase(customer, tombstone.erased_at)
     counts["files"] += set_aside.erase(table, files, customer, tombstone.erased_at)
     # An entry's key is a hash. It stays, or erasure would let the same refund run again.
-    actions = rows.customer_row_key(customer, "ACTION")
-    for entry in (rows.from_row(LedgerEntry, row) for row in table.query(actions.pk, prefix=actions.sk)):
+    for entry in ledger.entries_of(table, customer):
         if (entry.result or entry.receipt) and entry.at <= tombstone.erased_at:
             table.write(table.put(entry.but(result="", receipt="")))
             counts["action_results"] += 1
@@ -150,7 +146,7 @@ def _delete_ticket(table: Table, ticket_id: str, opened_at: datetime) -> Counter
     """The ticket's own row goes last: while it is there, a repeat finds the rest."""
     key, deleted = rows.ticket_key(ticket_id), Counter[str]()
     for _ in attempts():
-        found = {rows.Key.of(row): row for row in table.query(key.pk, expired_too=True)}
+        found = table.partition(key.pk)
         ticket = rows.from_row(Ticket, found.pop(key)) if key in found else None
         if ticket is None or ticket.opened_at != opened_at:  # The id may be another ticket's by now.
             return delete_rows(table, [part for part, row in found.items() if rows.predates(row, ticket)])

@@ -28,7 +28,7 @@ def admit(table: Table, network: str) -> str:
 
 def user(table: Table, token: str) -> User:
     guest = identities.chat_guest(token)
-    if not table.settings.guests.enabled or (row := table.get_rows([_key(guest)]).get(_key(guest))) is None:
+    if not table.settings.guests.enabled or (row := table.get_row(_key(guest))) is None:
         raise UnauthorizedError("This guest token has expired, or was never given out.")
     if (table.now() + table.retention).timestamp() - int(row[EXPIRY_ATTRIBUTE]) > RENEW_SECONDS:
         with suppress(StaleError):

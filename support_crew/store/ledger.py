@@ -24,6 +24,11 @@ def look_up(table: Table, customer: str, key: str) -> LedgerEntry | None:
     return table.get(LedgerEntry, _entry_key(customer, key))
 
 
+def entries_of(table: Table, customer_key: str) -> Iterator[LedgerEntry]:
+    first = rows.customer_row_key(customer_key, "ACTION")
+    return (rows.from_row(LedgerEntry, row) for row in table.query(first.pk, prefix=first.sk))
+
+
 def known(table: Table, customer: str, proposal: Proposal) -> LedgerEntry | None:
     """What the ledger has of a proposed action, whichever way its customer asked for it."""
     own = look_up(table, customer, proposal.key)
@@ -43,7 +48,7 @@ def next_run(table: Table, customer: str, proposal: Proposal) -> tuple[Proposal,
 def _under_other_identity(table: Table, customer: str, proposal: Proposal) -> LedgerEntry | None:
     """The latest attempt at the same action for the same address, if it was by mail and this is not, or the reverse."""
     key = proposal.address_key and rows.address_action_key(proposal.address_key)
-    if not key or (latest := table.get_rows([key]).get(key)) is None or latest["by_mail"] == _is_mail(customer):
+    if not key or (latest := table.get_row(key)) is None or latest["by_mail"] == _is_mail(customer):
         return None
     return table.get(LedgerEntry, rows.customer_row_key(latest["customer_key"], "ACTION", latest["action_key"]))
 

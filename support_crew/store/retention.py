@@ -64,7 +64,7 @@ def delete_expired(table: Table, memory: Memory, files: Files, key: rows.Key) ->
     if orphaned_files.is_folder(key):
         orphaned_files.expire_folder(table, files, key)
         return
-    found = {rows.Key.of(row): row for row in table.query(key.pk, expired_too=True)}
+    found = table.partition(key.pk)
     if key not in found or table.is_live(own := found.pop(key)):  # The index may be behind.
         return
     ticket = rows.from_row(Ticket, own)

@@ -85,8 +85,8 @@ def mark_read(table: Table, shown: Sequence[Message]) -> None:
 
 
 def was_read(table: Table, message: Message) -> bool:
-    key = rows.read_mark_key(message.ticket)
-    return int(table.get_rows([key]).get(key, {}).get("read_to", 0)) >= message.number
+    mark = table.get_row(rows.read_mark_key(message.ticket))
+    return mark is not None and int(mark["read_to"]) >= message.number
 
 
 def _attempt(table: Table, ticket_id: str, number: int) -> MailAttempt | None:

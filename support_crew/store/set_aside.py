@@ -52,7 +52,7 @@ def keep(table: Table, mail: SetAside, addresses: Iterable[str]) -> None:
 
 
 def get(table: Table, mail_id: str) -> SetAside:
-    if (found := table.get_rows([_key(mail_id)]).get(_key(mail_id))) is None:
+    if (found := table.get_row(_key(mail_id))) is None:
         raise NotFoundError(f"There is no such mail. One that is set aside is kept for {MAIL_DAYS} days.")
     return SetAside.model_validate(found)
 

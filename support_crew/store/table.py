@@ -58,6 +58,12 @@ class Table:
         item = self._call("get_item", TableName=self.name, Key=_encode(key._asdict()), ConsistentRead=True).get("Item")
         return from_row(kind, row) if item and self.is_live(row := _decode(item)) else None
 
+    def get_row(self, key: Key) -> Row | None:
+        return self.get_rows([key]).get(key)
+
+    def count(self, key: Key) -> int:
+        return int(tally(self.get_rows([key]), key))
+
     def get_rows(self, keys: Sequence[Key], *, expired_too: bool = False) -> dict[Key, Row]:
         rows: list[Row] = []
         for start in range(0, len(keys), 100):
@@ -101,6 +107,10 @@ class Table:
             yield from (row for row in map(_decode, page["Items"]) if expired_too or self.is_live(row))
             if not (start := page.get("LastEvaluatedKey")):
                 return
+
+    def partition(self, name: str) -> dict[Key, Row]:
+        """All its rows, the expired ones too."""
+        return {Key.of(row): row for row in self.query(name, expired_too=True)}
 
     def is_live(self, row: Row) -> bool:
         return is_live(row, self.now(), self.retention)
@@ -189,9 +199,8 @@ class Table:
 
     def _addressed(self, body: dict[str, Any]) -> dict[str, Any]:
         typed = ("Item", "Key", "ExpressionAttributeValues")
-        return {name: _encode(part) if name in typed else part for name, part in body.items()} | {
-            "TableName": self.name
-        }
+        encoded = {name: _encode(part) if name in typed else part for name, part in body.items()}
+        return encoded | {"TableName": self.name}
 
     def _call(self, operation: str, **request: Any) -> dict[str, Any]:
         try:

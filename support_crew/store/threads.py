@@ -20,8 +20,7 @@ def with_message_ids(table: Table, message_ids: Iterable[str]) -> Iterator[str]:
 
 
 def on_topic(table: Table, sender: User, topic: str) -> str | None:
-    key = _topic_key(sender, topic)
-    return table.get_rows([key]).get(key, {}).get("ticket")
+    return (table.get_row(_topic_key(sender, topic)) or {}).get("ticket")
 
 
 def note_message_id(table: Table, message: Message, message_id: str) -> Write:

@@ -55,7 +55,7 @@ def due(table: Table) -> Iterator[rows.Key]:
 
 def upgrade(table: Table, memory: Memory, files: Files, key: rows.Key) -> None:
     key = key._replace(sk="TICKET")
-    found = {rows.Key.of(row): row for row in table.query(key.pk, expired_too=True)}
+    found = table.partition(key.pk)
     if key in found and not table.is_live(found[key]):
         retention.delete_expired(table, memory, files, key)
     elif key in found:
