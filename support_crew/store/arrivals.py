@@ -12,7 +12,7 @@ from support_crew.rules import links
 from support_crew.rules import messages as rules
 from support_crew.rules.change import Change
 from support_crew.store import budgets, reads, rows, turns
-from support_crew.store.commit import apply
+from support_crew.store.commit import apply, change_to
 from support_crew.store.table import Table, Write, tally
 from support_crew.tickets import Cause, Incoming, LinkReason, Message, Outcome, Ticket, Turn, User
 
@@ -111,8 +111,7 @@ def next_turn(table: Table, ticket_id: str) -> Turn | None:
 
     def decide(also: list[Write]) -> Change:
         ticket = turns.close_if_over(table, reads.ticket(table, reads.OPERATOR, ticket_id))
-        change = Change(ticket, table.settings, table.now())
-        change.turn = reads.running_turn(table, ticket)
+        change = change_to(table, ticket)
         if (unread := [each for each in ticket.questions if each.unread]) and not ticket.running_turn:
             reserve = partial(budgets.read_and_reserve, table, change, also)
             rules.answer(change, reads.asked(table, ticket, unread), reserve)

@@ -16,15 +16,22 @@ from support_crew.errors import UnavailableError
 from support_crew.report import counts, tallies
 from support_crew.report.listings import CustomerName, Gap, GapAnswer, Listing, RatedDown
 from support_crew.rules.change import Change
-from support_crew.store import budgets, colleagues, rows, waiting
+from support_crew.store import budgets, colleagues, reads, rows, waiting
 from support_crew.store.table import StaleError, Table, Write, attempts
 from support_crew.subscriptions import deliveries
-from support_crew.tickets import Ticket, Turn
+from support_crew.tickets import Ticket, Turn, User
 from support_crew.tickets.events import ReplyRated
 from support_crew.tickets.evidence import TicketEvidence
 
 REPORT_SHARDS = 16
 """Two transactions that touch one row at the same moment conflict, and one must be tried again."""
+
+
+def change_to(table: Table, ticket: Ticket, by: User | None = None) -> Change:
+    """With the turn that is running, which a rule may have to end."""
+    change = Change(ticket, table.settings, table.now(), by=by)
+    change.turn = reads.running_turn(table, ticket)
+    return change
 
 
 def apply(table: Table, decide: Callable[[list[Write]], Change]) -> Change:

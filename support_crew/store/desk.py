@@ -12,7 +12,7 @@ from support_crew.rules import desk as rules
 from support_crew.rules.change import Change
 from support_crew.rules.spot_checks import mark
 from support_crew.store import budgets, colleagues, decisions, ledger, reads, reporting, rows
-from support_crew.store.commit import apply
+from support_crew.store.commit import apply, change_to
 from support_crew.store.files import Files
 from support_crew.store.table import Table, Write
 from support_crew.text.masking import mask_cards
@@ -30,14 +30,12 @@ def ask_for_person(table: Table, customer: User, ticket_id: str) -> Change:
 
 
 def close_ticket(table: Table, user: User, ticket_id: str, seen: int | None = None, *, dismiss: bool = False) -> Change:
-    if not user.staff:
-        return _customers_edit(table, user, ticket_id, customers.close)
-    return _edit(
-        table,
-        user,
-        ticket_id,
-        lambda change, _: rules.close(change, user, _unseen(table, change, seen), dismiss=dismiss),
-    )
+    def edit(change: Change, _: list[Write]) -> None:
+        rules.close(change, user, _unseen(table, change, seen), dismiss=dismiss)
+
+    if user.staff:
+        return _edit(table, user, ticket_id, edit)
+    return _customers_edit(table, user, ticket_id, customers.close)
 
 
 def rate(table: Table, customer: User, ticket_id: str, number: int, rating: Rating | None) -> Change:
@@ -220,9 +218,7 @@ def _customers_edit(table: Table, customer: User, ticket_id: str, rule: Callable
 
 def _edit(table: Table, user: User, ticket_id: str, edit: Callable[[Change, list[Write]], None]) -> Change:
     def decide(also: list[Write]) -> Change:
-        ticket = ledger.catch_up(table, reads.ticket(table, user, ticket_id))
-        change = Change(ticket, table.settings, table.now(), by=user)
-        change.turn = reads.running_turn(table, ticket)
+        change = change_to(table, ledger.catch_up(table, reads.ticket(table, user, ticket_id)), user)
         edit(change, also)
         return change
 

@@ -8,7 +8,7 @@ from support_crew.errors import NotFoundError
 from support_crew.rules import results as rules
 from support_crew.rules.change import Change
 from support_crew.store import decisions, reads, rows
-from support_crew.store.commit import apply
+from support_crew.store.commit import apply, change_to
 from support_crew.store.pages import MAX_EXAMINED, Wanted
 from support_crew.store.table import StaleError, Table, Write, attempts
 from support_crew.store.turns import LeaseLostError, fence
@@ -116,10 +116,9 @@ def finish_late(table: Table, ticket_id: str, entry: LedgerEntry, report: Action
     """Needs no lease. The ledger and the ticket learn of the result together, so that no reader comes between."""
 
     def decide(also: list[Write]) -> Change:
-        change = Change(reads.ticket(table, reads.OPERATOR, ticket_id), table.settings, table.now())
+        change = change_to(table, reads.ticket(table, reads.OPERATOR, ticket_id))
         if ids.customer_key(change.ticket.customer.id) == entry.customer_key:  # An erased ticket's id is free again.
             stored = table.get(LedgerEntry, rows.key_of(entry))
-            change.turn = reads.running_turn(table, change.ticket)
             rules.take_late(change, report, retried=stored is not None and stored.attempt != entry.attempt)
             if stored and rules.overrules(entry, stored):
                 also += change_entry(table, stored, entry)

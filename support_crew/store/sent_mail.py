@@ -10,7 +10,7 @@ from support_crew.report.listings import MailAttempt, MailId
 from support_crew.rules.change import Change
 from support_crew.rules.turns import mail_failed
 from support_crew.store import reads, rows
-from support_crew.store.commit import apply
+from support_crew.store.commit import apply, change_to
 from support_crew.store.schema import OWNER
 from support_crew.store.table import StaleError, Table, Write
 from support_crew.tickets import Message, events
@@ -57,10 +57,9 @@ def failed(table: Table, ticket_id: str, number: int, cause: events.MailFailure)
     """Says whether that is news. One bounce can be reported both by SES and by a mail."""
 
     def decide(also: list[Write]) -> Change:
-        change = Change(reads.ticket(table, reads.OPERATOR, ticket_id), table.settings, table.now())
+        change = change_to(table, reads.ticket(table, reads.OPERATOR, ticket_id))
         attempt, message = _attempt(table, ticket_id, number), table.get(Message, rows.message_key(ticket_id, number))
         if attempt and message and attempt.state != "failed":
-            change.turn = reads.running_turn(table, change.ticket)
             mail_failed(change, message, cause)
             also.append(table.put(attempt.but(state="failed")))
         return change

@@ -7,7 +7,7 @@ from support_crew.errors import NotFoundError, NotYetError
 from support_crew.rules import transfers as rules
 from support_crew.rules.change import Change
 from support_crew.store import reads
-from support_crew.store.commit import apply
+from support_crew.store.commit import apply, change_to
 from support_crew.store.table import Table, Write
 from support_crew.subscriptions import is_passed_on
 from support_crew.tickets import HelpdeskCopy, Ticket, User, events
@@ -35,8 +35,7 @@ def edit(table: Table, seen: Ticket, by: User | None, rule: Callable[[Change, li
             raise NotFoundError(reads.NO_TICKET)
         if ticket.helpdesk_copy != seen.helpdesk_copy:
             raise NotYetError
-        change = Change(ticket, table.settings, table.now(), by=by)
-        change.turn = reads.running_turn(table, ticket)
+        change = change_to(table, ticket, by)
         rule(change, also)
         return from_helpdesk(change)
 

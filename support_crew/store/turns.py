@@ -12,7 +12,7 @@ from support_crew.rules import confirmations, messages
 from support_crew.rules import turns as rules
 from support_crew.rules.change import Change
 from support_crew.store import budgets, reads, rehearsals, rows
-from support_crew.store.commit import apply, evidence_among
+from support_crew.store.commit import apply, change_to, evidence_among
 from support_crew.store.schema import DUE
 from support_crew.store.table import StaleError, Table, Write, attempts, tally
 from support_crew.text.masking import mask_cards
@@ -75,12 +75,11 @@ def press(table: Table, customer: User, ticket_id: str, confirmation: str, confi
 
     def decide(also: list[Write]) -> Change:
         ticket = close_if_over(table, reads.ticket(table, customer, ticket_id))
-        change = Change(ticket, table.settings, now := table.now(), by=customer)
-        change.turn = reads.running_turn(table, ticket)
-        if (asked := ticket.open_confirmation(now)) and asked.confirmation.id == confirmation:
-            found = table.get_rows(budgets.keys(customer, now))
+        change = change_to(table, ticket, customer)
+        if (asked := ticket.open_confirmation(change.now)) and asked.confirmation.id == confirmation:
+            found = table.get_rows(budgets.keys(customer, change.now))
             messages.press(change, confirm, partial(budgets.reserve, table, found, change, also))
-            also.append(budgets.count_message(table, found, customer.id, now))
+            also.append(budgets.count_message(table, found, customer.id, change.now))
         else:
             confirmations.require_same_answer(reads.history(table, ticket), confirmation, confirm)
         return change
