@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cache
 from typing import Any, Self
 
@@ -32,10 +33,7 @@ class Client:
 
     @classmethod
     def as_guest(cls, url: str) -> Self:
-        response = cls(url, "").post("/api/guests", {})
-        if not response.is_success:
-            raise ApiError(response)
-        return cls(url, response.json()["token"])
+        return cls(url, _accepted(cls(url, "").post("/api/guests", {})).json()["token"])
 
     def get(self, path: str, **query: Any) -> httpx.Response:
         return self._http.send(self._request("GET", path, params=query or None))
@@ -45,10 +43,7 @@ class Client:
         return self._http.send(self._request("POST", path, body))
 
     def ticket(self, ticket: str) -> Json:
-        response = self.get(f"/api/tickets/{ticket}")
-        if not response.is_success:
-            raise ApiError(response)
-        view: Json = response.json()
+        view: Json = _accepted(self.get(f"/api/tickets/{ticket}")).json()
         return view
 
     def send(self, ticket: str, message: str, turn: str | None = None) -> Iterator[Json]:
@@ -70,9 +65,7 @@ class Client:
     def confirm(self, ticket: str, confirmation: str, confirm: bool = True) -> Json:
         """Presses Confirm, or else Cancel, and returns the ticket once that has been dealt with."""
         response = self.post(f"/api/tickets/{ticket}/confirmation", {"id": confirmation, "confirm": confirm})
-        if not response.is_success:
-            raise ApiError(response)
-        if turn := response.json()["running_turn"]:
+        if turn := _accepted(response).json()["running_turn"]:
             list(self.follow(ticket, turn))
         return self.ticket(ticket)
 
@@ -84,19 +77,20 @@ class Client:
         return self._http.build_request(method, self.url + path, params=params, content=content, headers=headers)
 
     def _events(self, request: httpx.Request) -> Iterator[Json]:
-        response = self._http.send(request, stream=True)
-        try:
-            if not response.is_success:
-                raise ApiError(response)
+        with closing(self._http.send(request, stream=True)) as response:
             event_id = 0
-            for line in response.iter_lines():
+            for line in _accepted(response).iter_lines():
                 name, _, value = line.partition(": ")
                 if name == "id":
                     event_id = int(value)
                 elif name == "data":
                     yield {"id": event_id, **json.loads(value)}
-        finally:
-            response.close()
+
+
+def _accepted(response: httpx.Response) -> httpx.Response:
+    if not response.is_success:
+        raise ApiError(response)
+    return response
 
 
 @cache

@@ -6,13 +6,13 @@ from pydantic import Field, model_validator
 
 from support_crew.settings.fields import Origin, Section, Text, Url, shaped
 
+UserPoolId = Annotated[str, shaped(r"[a-z0-9-]+_[0-9A-Za-z]+", "a user pool's id, such as us-east-1_AbC123")]
+
 
 class Directory(Section):
     """One that the team already has, trusted beside the stage's own pool."""
 
-    user_pool_id: (
-        Annotated[str, shaped(r"[a-z0-9-]+_[0-9A-Za-z]+", "a user pool's id, such as us-east-1_AbC123")] | None
-    ) = None
+    user_pool_id: UserPoolId | None = None
     issuer: Url | None = None
     jwks_url: Url | None = None
     clients: tuple[Text, ...] = Field(min_length=1)

@@ -19,9 +19,9 @@ from support_crew.settings.tools import Tools
 from support_crew.text.languages import ENGLISH, Language, LanguageTag, shipped
 
 AgentName = Literal["triage", "resolver", "reviewer"]
-AGENTS: tuple[AgentName, ...] = ("triage", "resolver", "reviewer")
+AGENTS: tuple[AgentName, ...] = get_args(AgentName)
 Priority = Literal["urgent", "high", "normal", "low"]
-PRIORITIES: tuple[Priority, ...] = ("urgent", "high", "normal", "low")
+PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 Mode = Literal["live", "drafts"]
 EventType = Literal[
     "ticket.opened",
@@ -55,6 +55,16 @@ EventType = Literal[
 EVENT_TYPES: tuple[EventType, ...] = get_args(EventType)
 
 SLUG = shaped(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", "lower-case letters and digits, with single hyphens between")
+SourceUrl = Annotated[Url, shaped(r"https?://[^\s/@]+(/\S*)?", "an address with no spaces and no password")]
+UrlTemplate = Annotated[
+    str,
+    shaped(
+        r"(?=.*\{(id|slug)\})https?://[^\s{}/]+/[^\s{}]*(\{(id|slug|locale)\}[^\s{}]*)+",
+        "an address with {id} or {slug} in it, such as https://help.example.com/articles/{id}",
+    ),
+]
+KnowledgeBaseId = Annotated[str, shaped(r"[0-9A-Za-z]{10}", "a Knowledge Base's id: ten letters and digits")]
+Link = Annotated[str, shaped(r"(https?://|mailto:)\S+", "an address that starts with https://, http:// or mailto:")]
 
 
 class Company(Section):
@@ -66,26 +76,13 @@ class Company(Section):
 
 class Articles(Section):
     path: Text = "articles"
-    source: Annotated[Url, shaped(r"https?://[^\s/@]+(/\S*)?", "an address with no spaces and no password")] | None = (
-        None
-    )
-    url_template: (
-        Annotated[
-            str,
-            shaped(
-                r"(?=.*\{(id|slug)\})https?://[^\s{}/]+/[^\s{}]*(\{(id|slug|locale)\}[^\s{}]*)+",
-                "an address with {id} or {slug} in it, such as https://help.example.com/articles/{id}",
-            ),
-        ]
-        | None
-    ) = None
+    source: SourceUrl | None = None
+    url_template: UrlTemplate | None = None
     procedures_path: Text | None = None
     internal_as_procedures: bool = False
     locale: Text | None = None
     embedding_model: Text = "Xenova/all-MiniLM-L6-v2"
-    knowledge_base_id: (
-        Annotated[str, shaped(r"[0-9A-Za-z]{10}", "a Knowledge Base's id: ten letters and digits")] | None
-    ) = None
+    knowledge_base_id: KnowledgeBaseId | None = None
 
 
 class Category(Section):
@@ -105,10 +102,7 @@ class Rollout(Section):
 
 class Review(Section):
     policy: tuple[Text, ...] = ()
-    allowed_links: tuple[
-        Annotated[str, shaped(r"(https?://|mailto:)\S+", "an address that starts with https://, http:// or mailto:")],
-        ...,
-    ] = ()
+    allowed_links: tuple[Link, ...] = ()
 
 
 class Guardrail(Section):

@@ -8,12 +8,11 @@ from pydantic import Field, field_validator, model_validator
 from support_crew.settings.fields import Name, SecretId, Section, Text, Url, shaped
 
 ToolName = Annotated[str, shaped(r"\S{1,128}", "a tool's name, of up to 128 characters and with no space")]
+IamAction = Annotated[str, shaped(r"[a-z0-9-]+:[A-Za-z0-9*]+", "an IAM action, such as dynamodb:GetItem")]
 
 
 class IamStatement(Section):
-    actions: tuple[
-        Annotated[str, shaped(r"[a-z0-9-]+:[A-Za-z0-9*]+", "an IAM action, such as dynamodb:GetItem")], ...
-    ] = Field(min_length=1)
+    actions: tuple[IamAction, ...] = Field(min_length=1)
     resources: tuple[Text, ...] = Field(min_length=1)
 
 
