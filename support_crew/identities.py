@@ -9,6 +9,10 @@ STAFF = "staff-directory:"
 RESERVED = (GUEST, MAIL, STAFF)
 
 
+def is_mail(customer: str) -> bool:
+    return customer.startswith(MAIL)
+
+
 def chat_guest(token: str) -> User:
     key = ids.digest("guest", token)[:32]
     return User(id=GUEST + key, name=f"Guest {key[:6]}", guest=True)

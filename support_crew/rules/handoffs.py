@@ -26,11 +26,8 @@ def tell(change: Change, turn: Turn | None = None, receipts: Sequence[Receipt] =
     special = {"takeover": notices.takeover, "rollout": apart or notices.received, "paused": paused}
     words = special.get(cause.reason) or apart or notices.handoff
     joined = cause.reason == "takeover"
-    text, quiet = (
-        "\n\n".join([words if joined else and_when(change, words), *actions.standing(change)]),
-        cause.quiet or joined,
-    )
-    told = change.say("notice", text, quiet=quiet, turn=turn and turn.id, receipts=receipts)
+    text = "\n\n".join([words if joined else and_when(change, words), *actions.standing(change)])
+    told = change.say("notice", text, quiet=cause.quiet or joined, turn=turn and turn.id, receipts=receipts)
     announce(change, "new", turn)
     return told
 

@@ -83,9 +83,8 @@ def close_turn(change: Change, turn: Turn, outcome: Outcome) -> None:
         outcome = _hand_off_the_rest(change, turn, outcome)
     elif outcome.kind == "cancelled" and outcome.draft:
         words = change.notices.lapsed if outcome.lapsed else change.notices.cancelled
-        published = change.say(
-            "notice", actions.naming(words, outcome.draft.pending(change.ticket.actions)), turn=turn.id
-        )
+        text = actions.naming(words, outcome.draft.pending(change.ticket.actions))
+        published = change.say("notice", text, turn=turn.id)
         questions.settle_by_draft(change, turn.questions)
     elif turn.task == "approval" and outcome.kind != "stopped":
         published = replies.hold_again(change, outcome, turn, receipts)
@@ -204,11 +203,8 @@ def _final_outcome(turn: Turn, outcome: Outcome, ticket: Ticket) -> Outcome:
     draft = outcome.draft or turn.draft or (turn.outcome.draft if turn.outcome else None)
     if outcome.kind == "stopped" and ticket.uncertain_actions and turn.actions:
         return Outcome.handoff("action", "The ticket was closed while an action was running.", draft)
-    if (
-        draft is None
-        or turn.for_staff
-        or not (draft.review == "approved" or turn.task == "approval" or draft.approved_by_staff)
-    ):
+    approved = draft and (draft.review == "approved" or turn.task == "approval" or draft.approved_by_staff)
+    if draft is None or turn.for_staff or not approved:
         return outcome.but(draft=draft)
     if outcome.kind == "stopped" and draft.pending(ticket.actions):
         held = replies.send_or_hold(draft, turn.actions)

@@ -50,9 +50,8 @@ def news_writes(table: Table, change: Change) -> Iterator[Write]:
     for event in change.events:
         # A ticket that a link has given them has a customer's message, which is news enough.
         given = isinstance(event, events.TicketClaimed) and event.by is not None
-        if (given or isinstance(event, events.NoteAdded | events.TicketLinked | events.TicketMerged)) and not (
-            event.by and event.by.id == assignee.id
-        ):
+        their_own = event.by and event.by.id == assignee.id
+        if (given or isinstance(event, events.NoteAdded | events.TicketLinked | events.TicketMerged)) and not their_own:
             key = rows.Key(_inbox(assignee), f"{rows.sortable(event.at)}#{event.id}")
             fields = event.model_dump(mode="json", include=set(News.model_fields)) | {"id": key.sk}
             yield table.put(rows.bare_row(key, event.at + NEWS_FOR) | fields)

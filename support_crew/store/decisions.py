@@ -59,7 +59,7 @@ def _key(table: Table, ticket: Ticket, proposal: Proposal) -> rows.Key:
 
 def _whose(ticket: Ticket) -> rows.Row:
     customer = ticket.customer.id
-    return {"customer_key": ids.customer_key(customer), "by_mail": customer.startswith(identities.MAIL)}
+    return {"customer_key": ids.customer_key(customer), "by_mail": identities.is_mail(customer)}
 
 
 def _is_theirs(row: rows.Row, ticket: Ticket) -> bool:

@@ -48,7 +48,7 @@ def next_run(table: Table, customer: str, proposal: Proposal) -> tuple[Proposal,
 def _under_other_identity(table: Table, customer: str, proposal: Proposal) -> LedgerEntry | None:
     """The latest attempt at the same action for the same address, if it was by mail and this is not, or the reverse."""
     key = proposal.address_key and rows.address_action_key(proposal.address_key)
-    if not key or (latest := table.get_row(key)) is None or latest["by_mail"] == _is_mail(customer):
+    if not key or (latest := table.get_row(key)) is None or latest["by_mail"] == identities.is_mail(customer):
         return None
     return table.get(LedgerEntry, rows.customer_row_key(latest["customer_key"], "ACTION", latest["action_key"]))
 
@@ -194,14 +194,10 @@ def _take_address(table: Table, address_key: str, customer: str, entry: LedgerEn
 
     `failed` is the attempt that had the address before, if that is known to have done nothing.
     """
-    by_mail = _is_mail(customer)
+    by_mail = identities.is_mail(customer)
     latest = {"customer_key": entry.customer_key, "action_key": entry.key, "attempt": entry.attempt, "by_mail": by_mail}
     free = "attribute_not_exists(pk) OR by_mail = :by_mail OR attempt = :failed"
     return table.put(rows.bare_row(rows.address_action_key(address_key)) | latest, free, by_mail=by_mail, failed=failed)
-
-
-def _is_mail(customer: str) -> bool:
-    return customer.startswith(identities.MAIL)
 
 
 def _taken(table: Table, turn: Turn, proposal: Proposal) -> LedgerEntry | None:

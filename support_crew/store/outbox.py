@@ -75,17 +75,17 @@ def postpone(table: Table, delivery: Delivery, retry_after: int = 0) -> None:
     """`retry_after` is the seconds for which the receiver asked to be left alone."""
     backoff = FIRST_WAIT * 2 ** min(delivery.attempts - 1, 10)
     wait = min(max(backoff, timedelta(seconds=retry_after)), LONGEST_WAIT)
-    with suppress(StaleError):  # Taken over, or erased.
-        table.insist(
-            table.put(delivery.but(due=table.now() + wait, runner=None), "runner = :mine", mine=delivery.runner)
-        )
+    _release(table, delivery.but(due=table.now() + wait))
 
 
 def give_back(table: Table, delivery: Delivery) -> None:
     """It is due again at once, and the attempt does not count as a failure."""
-    with suppress(StaleError):
-        unleased = delivery.but(due=table.now(), runner=None, attempts=delivery.attempts - 1)
-        table.insist(table.put(unleased, "runner = :mine", mine=delivery.runner))
+    _release(table, delivery.but(due=table.now(), attempts=delivery.attempts - 1))
+
+
+def _release(table: Table, delivery: Delivery) -> None:
+    with suppress(StaleError):  # Taken over, or erased.
+        table.insist(table.put(delivery.but(runner=None), "runner = :mine", mine=delivery.runner))
 
 
 def owed(table: Table, subscriber: str) -> Iterator[Owed]:

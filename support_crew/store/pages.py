@@ -36,12 +36,12 @@ class Wanted(Record):
 
     def takes(self, ticket: Ticket) -> bool:
         assignee = ticket.assignee.id if ticket.assignee else None
+        reasons = (ticket.handoff and ticket.cause.reason, *(cause.reason for cause in ticket.causes))
         return (
             self.assignee in (None, assignee)
             and not (self.unclaimed and (assignee or not ticket.queued))
             and not (self.waiting and not ticket.needs)
-            and self.reason
-            in (None, ticket.handoff and ticket.cause.reason, *(cause.reason for cause in ticket.causes))
+            and self.reason in (None, *reasons)
             and self.category in (None, ticket.category)
             and not (self.rated_down and not ticket.rated_down)
         )

@@ -61,9 +61,8 @@ def merged_with(table: Table, ticket: Ticket) -> list[tuple[Ticket, LinkReason]]
 def sources(table: Table, among: Iterable[Message]) -> dict[Source, Message]:
     """What these notices point to, as far as it still exists."""
     keys = {rows.message_key(each.related.ticket, each.related.number) for each in among if each.related}
-    return {
-        Source.of(said): said for said in (rows.from_row(Message, row) for row in table.get_rows(list(keys)).values())
-    }
+    found = (rows.from_row(Message, row) for row in table.get_rows(list(keys)).values())
+    return {Source.of(said): said for said in found}
 
 
 def turn(table: Table, user: User, ticket_id: str, turn_id: str) -> Turn:

@@ -234,9 +234,8 @@ def predates(row: Row, ticket: Ticket | None) -> bool:
 def _index_entries(record: Stored) -> Row:
     match record:
         case Ticket():
-            return OWNER.entry(ids.customer_key(record.customer.id), f"TICKET#{sortable(record.updated_at)}") | _listed(
-                record
-            )
+            owned = OWNER.entry(ids.customer_key(record.customer.id), f"TICKET#{sortable(record.updated_at)}")
+            return owned | _listed(record)
         case CustomerName():
             at = sortable(record.at)
             opened = OPENED[int(lot_of({"ticket": record.ticket, LIST.sort_key: at})[0], 16)]

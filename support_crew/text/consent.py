@@ -22,10 +22,9 @@ def meaning(text: str, languages: Sequence[Answers], signer: str | None, familia
     lines = [line for line in text.splitlines() if line.strip()] if len(text) <= MAX_CHARS else []
     if signer is not None and lines and _is_courtesy(lines[0], polite):
         del lines[0]
-    if signer is None or not _is_signature(lines[1:], polite, device, signer, familiar):
-        said = _plain(" ".join(lines))
-    else:
-        said = _plain(" ".join(lines[:1]))
+    if signer is not None and _is_signature(lines[1:], polite, device, signer, familiar):
+        del lines[1:]
+    said = _plain(" ".join(lines))
     found = (answer for answer, words in ((True, yes), (False, no)) if _is_only(said, words, polite))
     return next(found, None)
 

@@ -22,8 +22,9 @@ def words_for(settings: Settings, language: str | None) -> Words:
     known = [each for each in broader(language) if each in shipped() or each in settings.languages] or [ENGLISH]
     changed = {"notices": settings.notices.model_dump(exclude_defaults=True)}
     own = {name: each.model_dump() for name, each in settings.languages.items()}
-    layers = [shipped()[ENGLISH], own.get(ENGLISH, {})]
-    layers += [
+    layers = [
+        shipped()[ENGLISH],
+        own.get(ENGLISH, {}),
         *(shipped().get(each, {}) for each in known[::-1]),
         changed,
         *(own.get(each, {}) for each in known[::-1]),

@@ -11,17 +11,7 @@ from pydantic import Field
 from support_crew.channels import Channel
 from support_crew.record import Record
 from support_crew.settings.schema import Priority
-from support_crew.tickets import (
-    Decision,
-    HandoffReason,
-    Mailing,
-    OutcomeKind,
-    Rating,
-    Review,
-    Role,
-    Transfer,
-    User,
-)
+from support_crew.tickets import Decision, HandoffReason, Mailing, OutcomeKind, Rating, Review, Role, Transfer, User
 from support_crew.tickets.actions import ActionState
 
 MailFailure = Literal["bounced", "complaint", "refused", "unconfirmed"]

@@ -22,14 +22,8 @@ from support_crew.tickets.handoffs import (
     Question,
     UnconfirmedReply,
 )
-from support_crew.tickets.messages import (
-    Preview,
-    Thread,
-    User,
-)
-from support_crew.tickets.turns import (
-    TicketStatus,
-)
+from support_crew.tickets.messages import Preview, Thread, User
+from support_crew.tickets.turns import TicketStatus
 
 LinkReason = Literal["reply_to", "reply_from", "earlier", "later", "merged"]
 """The other ticket has the thread that a mail here answered, or such a mail; the same sender had it when they wrote

@@ -14,12 +14,7 @@ from support_crew.record import Record
 from support_crew.settings.schema import Priority
 from support_crew.tickets.actions import ActionReport, Declined, Proposal
 from support_crew.tickets.attachments import Attachment
-from support_crew.tickets.messages import (
-    Citation,
-    Connectable,
-    Message,
-    User,
-)
+from support_crew.tickets.messages import Citation, Connectable, Message, User
 from support_crew.tickets.step_details import ActionDetail, ToolDetail
 from support_crew.tickets.steps import Failure, Step
 
