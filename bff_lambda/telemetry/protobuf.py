@@ -11,9 +11,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
 
-from bff_lambda.telemetry.sinks import SinkContext
 from bff_lambda.telemetry.spans import Attributes, Span
 from bff_lambda.worker import outbound
+from bff_lambda.worker.subscribers import SubscriberContext
 from support_crew.errors import RefusedError
 
 HEADERS = {"Content-Type": "application/x-protobuf"}
@@ -45,7 +45,7 @@ def as_json(value: object) -> str | None:
 
 
 def encode(
-    spans: Iterable[Span], context: SinkContext, attributes: Callable[[Span], Attributes] = conventional
+    spans: Iterable[Span], context: SubscriberContext, attributes: Callable[[Span], Attributes] = conventional
 ) -> bytes:
     request, scopes = ExportTraceServiceRequest(), {}
     for span in spans:
@@ -74,7 +74,7 @@ def export(url: str, body: bytes, headers: dict[str, str]) -> None:
         raise RefusedError("SpansRejected", 200)
 
 
-def _resource(context: SinkContext, in_runtime: bool) -> Attributes:
+def _resource(context: SubscriberContext, in_runtime: bool) -> Attributes:
     deployment, arn = context.deployment, context.environment.runtime_arn
     shared: Attributes = {
         "cloud.provider": "aws",

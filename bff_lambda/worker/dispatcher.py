@@ -25,8 +25,11 @@ from support_crew.tickets.steps import Failure
 class Dispatcher:
     def __init__(self, context: SubscriberContext) -> None:
         self.context = context
-        self.subscribers = {name: _connect(context, name) for name in subscriptions(context.table.settings)}
-        helpdesk = context.table.settings.handoffs.helpdesk
+        settings = context.table.settings
+        self.subscribers: dict[str, Deliver] = {
+            name: _module(name).connect(context, name) for name in subscriptions(settings)
+        }
+        helpdesk = settings.handoffs.helpdesk
         self.helpdesk: Helpdesk | None = _module(helpdesk).helpdesk(context) if helpdesk else None
 
     @classmethod
@@ -66,11 +69,6 @@ class Dispatcher:
         if outbox.remove(table, delivery) and once:
             once()
         self.context.telemetry.delivered(delivery.event)
-
-
-def _connect(context: SubscriberContext, name: str) -> Deliver:
-    deliver: Deliver = _module(name).connect(context, name)
-    return deliver
 
 
 def _module(subscriber: str) -> ModuleType:

@@ -4,15 +4,15 @@ from bff_lambda.telemetry import protobuf
 from bff_lambda.telemetry.protobuf import as_json
 from bff_lambda.telemetry.readings import prompt_tokens
 from bff_lambda.telemetry.report import Report
-from bff_lambda.telemetry.sinks import SinkContext
 from bff_lambda.telemetry.spans import Attributes, Span
+from bff_lambda.worker.subscribers import SubscriberContext
 from support_crew.cost import Call
 from support_crew.settings.sinks import Braintrust
 
 TYPES = {"model": "llm", "tool": "tool", "action": "tool", "memory": "function", "check": "function"}
 
 
-def send(settings: Braintrust, context: SinkContext, report: Report) -> None:
+def send(settings: Braintrust, context: SubscriberContext, report: Report) -> None:
     if report.spans:
         headers = {
             "Authorization": f"Bearer {context.secret(settings.secret)}",

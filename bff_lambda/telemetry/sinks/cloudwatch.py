@@ -5,11 +5,11 @@ from botocore.awsrequest import AWSRequest
 
 from bff_lambda.telemetry import evaluations, protobuf
 from bff_lambda.telemetry.report import Report
-from bff_lambda.telemetry.sinks import SinkContext
+from bff_lambda.worker.subscribers import SubscriberContext
 from support_crew.settings.sinks import CloudWatch
 
 
-def send(settings: CloudWatch, context: SinkContext, report: Report) -> None:
+def send(settings: CloudWatch, context: SubscriberContext, report: Report) -> None:
     if report.spans and (url := context.environment.traces_url):
         body = protobuf.encode(evaluations.readable(report.spans), context)
         request = AWSRequest("POST", url, protobuf.HEADERS, body)

@@ -5,13 +5,13 @@ from sentry_sdk.types import Event
 from sentry_sdk.utils import Dsn
 
 from bff_lambda.telemetry.report import Incident, Report
-from bff_lambda.telemetry.sinks import SinkContext
 from bff_lambda.worker import outbound
+from bff_lambda.worker.subscribers import SubscriberContext
 from support_crew import ids
 from support_crew.settings.sinks import Sentry
 
 
-def send(settings: Sentry, context: SinkContext, report: Report) -> None:
+def send(settings: Sentry, context: SubscriberContext, report: Report) -> None:
     for incident in report.incidents:
         auth, event = Dsn(context.secret(settings.secret)).to_auth("support-crew"), _event(incident, context)
         envelope = Envelope({"event_id": event["event_id"]})
@@ -20,7 +20,7 @@ def send(settings: Sentry, context: SinkContext, report: Report) -> None:
         outbound.post(auth.get_api_url(), envelope.serialize(), headers)
 
 
-def _event(incident: Incident, context: SinkContext) -> Event:
+def _event(incident: Incident, context: SubscriberContext) -> Event:
     failure = incident.failure
     frames = [{"filename": frame.file, "lineno": frame.line, "function": frame.function} for frame in failure.frames]
     value = "\n".join([incident.what, *failure.particulars])

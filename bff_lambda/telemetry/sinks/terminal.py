@@ -4,13 +4,13 @@ import sys
 from collections.abc import Iterator
 
 from bff_lambda.telemetry.report import Report
-from bff_lambda.telemetry.sinks import SinkContext
 from bff_lambda.telemetry.turn_tree import Branch
+from bff_lambda.worker.subscribers import SubscriberContext
 from support_crew.settings.sinks import Terminal
 from support_crew.text.terminal import printable
 
 
-def send(settings: Terminal, context: SinkContext, report: Report) -> None:
+def send(settings: Terminal, context: SubscriberContext, report: Report) -> None:
     lines = [f"{incident.what}: {incident.failure.type}" for incident in report.incidents]
     if report.tree:
         root = report.spans[0]

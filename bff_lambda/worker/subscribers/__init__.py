@@ -34,6 +34,9 @@ class SubscriberContext:
     outputs: OutputsReader
     telemetry: Telemetry
 
+    def secret(self, name: str) -> str:
+        return self.secrets.get(name).strip()  # One that was stored from a file ends in a newline.
+
     def turn_of(self, event: Event) -> Turn | None:
         """None once it is erased."""
         return self.table.get(Turn, rows.turn_key(event.ticket, event.turn or ""))

@@ -3,7 +3,6 @@
 import importlib
 
 from bff_lambda.telemetry.report import Incident, Report, incidents_of
-from bff_lambda.telemetry.sinks import SinkContext
 from bff_lambda.telemetry.spans import spans_of
 from bff_lambda.telemetry.turn_tree import tree_of
 from bff_lambda.worker.subscribers import Deliver, SubscriberContext
@@ -21,7 +20,6 @@ def connect(context: SubscriberContext, name: str) -> Deliver:
     sinks = {CLOUDWATCH: CloudWatch(kind=CLOUDWATCH), **context.deployment.settings.sinks}
     settings = sinks[name.removeprefix(SINK)]
     module = importlib.import_module(f"bff_lambda.telemetry.sinks.{settings.kind}")
-    given = SinkContext(context.deployment, context.environment, context.session, context.secrets)
 
     def deliver(event: Delivered) -> None:
         if isinstance(event, RequestFailed):
@@ -31,7 +29,7 @@ def connect(context: SubscriberContext, name: str) -> Deliver:
         else:
             return
         try:
-            module.send(settings, given, report if settings.include_text else report.without_text())
+            module.send(settings, context, report if settings.include_text else report.without_text())
         except RefusedError as error:
             if error.status not in FINAL_STATUSES:
                 raise

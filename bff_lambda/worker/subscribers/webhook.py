@@ -17,7 +17,7 @@ def connect(context: SubscriberContext, name: str) -> Deliver:
     def deliver(event: Delivered) -> None:
         assert settings.webhook_url and settings.webhook_secret and isinstance(event, TicketEvent)
         body = payload(context.table, context.outputs.value.url, event)
-        headers = _signed(context.secrets.get(settings.webhook_secret), event.id, body)
+        headers = _signed(context.secret(settings.webhook_secret), event.id, body)
         outbound.post(settings.webhook_url, body.encode(), headers)
 
     return deliver
@@ -25,7 +25,7 @@ def connect(context: SubscriberContext, name: str) -> Deliver:
 
 def _signed(secret: str, message_id: str, body: str) -> dict[str, str]:
     timestamp = str(int(time.time()))
-    key = base64.b64decode(secret.strip().removeprefix("whsec_"), validate=True)
+    key = base64.b64decode(secret.removeprefix("whsec_"), validate=True)
     signature = hmac.digest(key, f"{message_id}.{timestamp}.{body}".encode(), "sha256")
     return {
         "Content-Type": "application/json",
