@@ -21,6 +21,8 @@ HEARTBEAT_SECONDS = 10
 """CloudFront drops an origin that is silent for a minute."""
 POLL_SECONDS = 0.4
 TRIAGE_WAIT_SECONDS = 5
+TURN_WAIT_SECONDS = 45
+"""CloudFront waits a minute for an answer. A turn that takes longer goes on, and the next reader closes it."""
 
 T = TypeVar("T")
 Show = Callable[[Turn], object]
@@ -71,10 +73,13 @@ class Relay:
             return await asyncio.to_thread(command)
         except TriageRunningError as error:
             turn = await asyncio.to_thread(reads.turn, self._table, reads.OPERATOR, ticket, error.turn)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self.see_through(turn), TRIAGE_WAIT_SECONDS)
+        await self.wait_for(turn, TRIAGE_WAIT_SECONDS)
         await asyncio.to_thread(turns.close, self._table, ticket, turn.id, Outcome(kind="noted"))
         return await asyncio.to_thread(command)
+
+    async def wait_for(self, turn: Turn, seconds: float = TURN_WAIT_SECONDS) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.see_through(turn), seconds)
 
     async def see_through(self, turn: Turn, show: Show = lambda _: None) -> None:
         """Whatever this leaves undone, the next reader or the sweeper does."""

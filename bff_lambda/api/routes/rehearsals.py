@@ -2,14 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Annotated, Literal, Self
 
 from fastapi import APIRouter, Depends
 from pydantic import Field, StrictBool
 
 from bff_lambda.api.routes.inputs import Body, ClientId, ServicesDep, lead_only
-from bff_lambda.api.routes.staff import TURN_SECONDS
 from support_crew.api.views import MAX_MESSAGE_NUMBER
 from support_crew.cost import Cost
 from support_crew.playbook import Playbook
@@ -87,8 +85,7 @@ async def rehearse(services: ServicesDep, body: NewRehearsal) -> Rehearsal:
     """Runs a turn again on its recorded tool results. It runs no action, and tells nobody."""
     table = services.table
     old, turn = await asyncio.to_thread(_open, table, body)
-    with suppress(TimeoutError):
-        await asyncio.wait_for(services.relay.see_through(turn), TURN_SECONDS)
+    await services.relay.wait_for(turn)
     turn = await asyncio.to_thread(reads.turn, table, reads.OPERATOR, turn.ticket, turn.id)
     refused = ((step.name, step.detail.refused) for step in turn.steps if isinstance(step.detail, ToolDetail))
     return Rehearsal(

@@ -2,23 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Annotated, Self
 
 from fastapi import APIRouter, Depends, Query
 from pydantic import Field, StrictBool, model_validator
 
-from bff_lambda.api.routes.inputs import (
-    Body,
-    ClientId,
-    Language,
-    ServicesDep,
-    Staff,
-    TicketId,
-    Words,
-    staff_only,
-)
+from bff_lambda.api.routes.inputs import Body, ClientId, Language, ServicesDep, Staff, TicketId, Words, staff_only
 from bff_lambda.api.services import Services
 from support_crew.api.views import MAX_MESSAGE_NUMBER, StaffTicketSummary
 from support_crew.rules.change import Change
@@ -26,9 +16,6 @@ from support_crew.store import desk, reads
 from support_crew.tickets import DraftRequest, User
 
 router = APIRouter(prefix="/staff", tags=["staff"], dependencies=[Depends(staff_only)])
-
-TURN_SECONDS = 45
-"""CloudFront waits a minute for an answer. A turn that takes longer goes on, and the next reader closes it."""
 
 Seen = Annotated[
     int | None,
@@ -154,9 +141,8 @@ def send_reply(
 async def ask_for_draft(services: ServicesDep, staff: Staff, ticket: TicketId, body: NewDraft) -> StaffTicketSummary:
     """Claims the ticket, and has the crew draft a reply, which is held. If none comes, its turn says why."""
     request = DraftRequest(by=staff, hint=body.hint or "", language=body.language)
-    return await _with_its_turn(
-        services, staff, ticket, partial(desk.ask_for_draft, services.table, ticket, body.id, request)
-    )
+    command = partial(desk.ask_for_draft, services.table, ticket, body.id, request)
+    return await _with_its_turn(services, staff, ticket, command)
 
 
 @router.post("/tickets/{ticket}/address")
@@ -215,6 +201,5 @@ async def _with_its_turn(
     change = await services.relay.after_triage(ticket, command)
     if change.turn is None or change.turn.state == "closed":
         return StaffTicketSummary.for_staff(change.ticket, staff)
-    with suppress(TimeoutError):
-        await asyncio.wait_for(services.relay.see_through(change.turn), TURN_SECONDS)
+    await services.relay.wait_for(change.turn)
     return StaffTicketSummary.for_staff(await asyncio.to_thread(reads.ticket, services.table, staff, ticket), staff)

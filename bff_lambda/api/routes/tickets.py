@@ -1,7 +1,6 @@
 """A customer's routes. Staff may also read any ticket here, and see more of it."""
 
 import asyncio
-from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
@@ -33,7 +32,6 @@ from support_crew.tickets.attachments import MAX_IN_CHAT
 router = APIRouter(prefix="/tickets", tags=["tickets"])
 
 WARM_SECONDS = 25
-CONFIRM_SECONDS = 45
 """CloudFront drops an origin that is silent for a minute."""
 
 Seen = Annotated[int, Header(alias="Last-Event-ID", ge=0)]
@@ -134,14 +132,12 @@ async def follow_turn(
 
 @router.post("/{ticket}/confirmation")
 async def answer_confirmation(
-    services: ServicesDep, user: Caller, ticket: TicketId, body: Answer
+    services: ServicesDep, customer: Customer, ticket: TicketId, body: Answer
 ) -> views.TicketSummary:
     """Confirm or Cancel. It waits for the actions, unless they are slow: then follow `running_turn`."""
-    customer = user.but(staff=False)
     press = partial(turns.press, services.table, customer, ticket, body.id, body.confirm)
     if turn := (await services.relay.after_triage(ticket, press)).turn:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(services.relay.see_through(turn), CONFIRM_SECONDS)
+        await services.relay.wait_for(turn)
     return views.TicketSummary.of(await asyncio.to_thread(reads.ticket, services.table, customer, ticket))
 
 
