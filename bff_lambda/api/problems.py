@@ -47,12 +47,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 
 def problem(status: int, detail: str, unanswered: list[int] | None = None) -> JSONResponse:
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, unanswered=unanswered)
-    return JSONResponse(
-        body.model_dump(exclude_none=True),
-        status,
-        EXTRA_HEADERS.get(status),
-        MEDIA_TYPE,
-    )
+    return JSONResponse(body.model_dump(exclude_none=True), status, EXTRA_HEADERS.get(status), MEDIA_TYPE)
 
 
 def install(app: FastAPI) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ag_ui import core as ag_ui
+from pydantic import BaseModel
 
 from support_crew.api.views import MessageView, TurnView
 from support_crew.tickets import Turn
@@ -36,7 +37,7 @@ def so_far(turn: Turn, *, staff: bool) -> Iterator[StreamEvent]:
             kind = ag_ui.StepFinishedEvent if step.finished else ag_ui.StepStartedEvent
             yield StreamEvent(2 * position, kind(step_name=PROGRESS[step.name]))
         if staff:
-            yield StreamEvent(2 * position + 1, ag_ui.CustomEvent(name="step", value=step.model_dump(mode="json")))
+            yield StreamEvent(2 * position + 1, _custom("step", step))
     if turn.state != "closed":
         return
     first = _first_closing_id(turn)
@@ -45,13 +46,9 @@ def so_far(turn: Turn, *, staff: bool) -> Iterator[StreamEvent]:
         yield StreamEvent(first, ag_ui.TextMessageStartEvent(message_id=name, role="assistant"))
         yield StreamEvent(first + 1, ag_ui.TextMessageContentEvent(message_id=name, delta=message.text))
         yield StreamEvent(first + 2, ag_ui.TextMessageEndEvent(message_id=name))
-        yield StreamEvent(
-            first + 3, ag_ui.CustomEvent(name="message", value=MessageView.of(message).model_dump(mode="json"))
-        )
+        yield StreamEvent(first + 3, _custom("message", MessageView.of(message)))
     if staff:
-        yield StreamEvent(
-            first + 4, ag_ui.CustomEvent(name="turn", value=TurnView.showing(turn).model_dump(mode="json"))
-        )
+        yield StreamEvent(first + 4, _custom("turn", TurnView.showing(turn)))
 
 
 def last(turn: Turn, seen: int) -> StreamEvent:
@@ -60,6 +57,10 @@ def last(turn: Turn, seen: int) -> StreamEvent:
         return StreamEvent(seen, ag_ui.RunErrorEvent(code="interrupted", message=message))
     finished = ag_ui.RunFinishedEvent(thread_id=turn.ticket, run_id=turn.id, result={"status": turn.ticket_status})
     return StreamEvent(_first_closing_id(turn) + 5, finished)
+
+
+def _custom(name: str, value: BaseModel) -> ag_ui.CustomEvent:
+    return ag_ui.CustomEvent(name=name, value=value.model_dump(mode="json"))
 
 
 def _first_closing_id(turn: Turn) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from bff_lambda.channels.email.rendering import as_html, is_link
+from bff_lambda.channels.email.rendering import as_html, is_link, literal
 from bff_lambda.helpdesks import Comment, RemoteFile
 from support_crew.settings.schema import Settings
 from support_crew.text.terminal import printable
@@ -187,8 +187,7 @@ def marked(key: str, comments: Iterable[Comment]) -> int:
 
 def as_link(file: RemoteFile) -> str:
     """An agent's file, in Markdown."""
-    name = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", printable(file.name))
-    return f"[{name}]({quote(file.url, safe=':/?=&%+')})"
+    return f"[{literal(printable(file.name))}]({quote(file.url, safe=':/?=&%+')})"
 
 
 def _message(message: Message) -> list[str]:

@@ -71,7 +71,8 @@ class Runtime:
     async def _invoke(
         self, customer: str, ticket: str, payload: object, headers: dict[str, str]
     ) -> AsyncIterator[httpx.Response]:
-        headers = headers | {SESSION_HEADER: session_id(self._environment, customer, ticket)}
+        # The Runtime does not tie a session to a user, so the customer is part of the id.
+        headers = headers | {SESSION_HEADER: ids.digest("runtime", customer, ticket, self._environment.agent_release)}
         give_up, pause = time.monotonic() + PATIENCE_SECONDS, 0.25
         while True:
             try:
@@ -149,8 +150,3 @@ def _is_retryable(error: Exception) -> bool:
     if isinstance(error, ClientError):
         return bool(error.response["Error"]["Code"] == "TooManyRequestsException")
     return isinstance(error, httpx.TransportError)
-
-
-def session_id(environment: CallerEnvironment, customer: str, ticket: str) -> str:
-    """The Runtime does not tie a session to a user, so the customer is part of the id."""
-    return ids.digest("runtime", customer, ticket, environment.agent_release)

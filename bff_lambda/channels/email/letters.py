@@ -4,6 +4,7 @@ import re
 
 from bff_lambda.channels.email import references
 from bff_lambda.channels.email.authors import leads_back
+from bff_lambda.channels.email.rendering import literal
 from bff_lambda.channels.email.subjects import reply_subject
 from bff_lambda.channels.email.writing import Letter
 from support_crew import ids
@@ -45,4 +46,4 @@ def _as_markdown(message: Message) -> str:
     """Code names requests by their summaries, which can hold what the customer typed."""
     written = message.confirmation.preface if message.confirmation else message.text * (message.role != "notice")
     by_code = message.text.removeprefix(written)
-    return written + re.sub(r"(?m)^• .*", lambda line: re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", line[0]), by_code)
+    return written + re.sub(r"(?m)^• .*", lambda line: literal(line[0]), by_code)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any, Self
+from typing import Any
 
 import boto3
 
@@ -54,14 +54,6 @@ class Mailroom:
         self._telemetry = telemetry
         self._email = table.settings.email
         self._address = self._email.address or ""
-
-    @classmethod
-    def start(cls, environment: Environment, session: boto3.Session) -> Self:
-        deployment = Deployment.read(environment.project)
-        table = Table(session, environment.table, deployment.settings)
-        return cls(
-            table, Files(session, environment.bucket), Telemetry(deployment.prefix, table, start_logging("mail"))
-        )
 
     def take(self, body: str) -> bool:
         """Says whether the queue is done with this notification."""
@@ -147,11 +139,8 @@ class Mailroom:
     def _arrive(self, mail: Mail, ours: list[tuple[str, int]], receipt: Json, doubt: str) -> str:
         table, passed = self._table, _verdict(receipt, "dmarc") == "PASS"
         author = authors.author_of(mail, self._email, passed_dmarc=passed)
-        arrival_ids, verified, topic = (
-            _arrival_ids(mail, receipt),
-            passed and author.is_sender,
-            subjects.topic(mail.subject),
-        )
+        verified = passed and author.is_sender
+        arrival_ids, topic = _arrival_ids(mail, receipt), subjects.topic(mail.subject)
         sender = identities.mail_sender(author.addresses[0], verified=verified) if author.is_sender else None
         clues = placing.Clues(
             # An address that is only in the text may be that of a customer whose mail a colleague passes on.
@@ -167,11 +156,8 @@ class Mailroom:
         place = placing.place_of(table, clues)
         if place.came_before:
             return place.came_before
-        if (
-            (ticket := place.ticket)
-            and place.answered
-            and (quoted := table.get(Message, rows.message_key(*place.answered)))
-        ):
+        ticket = place.ticket
+        if ticket and place.answered and (quoted := table.get(Message, rows.message_key(*place.answered))):
             written = plain_text(letter_of(table.settings, ticket, quoted, reference=""))
             mail = replace(mail, text=with_answers(mail, written))
         message, files = incoming.of(mail)
@@ -268,7 +254,11 @@ def _needs_a_person(mail: Mail, author: Author, message: Incoming, receipt: Json
 
 @cache
 def _mailroom() -> Mailroom:
-    return Mailroom.start(Environment.read(os.environ), boto3.Session())
+    environment, session = Environment.read(os.environ), boto3.Session()
+    deployment = Deployment.read(environment.project)
+    table = Table(session, environment.table, deployment.settings)
+    telemetry = Telemetry(deployment.prefix, table, start_logging("mail"))
+    return Mailroom(table, Files(session, environment.bucket), telemetry)
 
 
 def handler(event: Json, context: object) -> dict[str, object]:

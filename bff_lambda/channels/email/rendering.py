@@ -28,6 +28,11 @@ def is_link(url: str) -> bool:
     return bool(_LINK.fullmatch(url))
 
 
+def literal(text: str) -> str:
+    """Markdown that shows the text as it is."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+
+
 class _Markdown(MarkdownIt):
     def __init__(self) -> None:
         super().__init__("js-default", {"breaks": True})
