@@ -57,7 +57,7 @@ class Issuer:
     def user(self, token: str) -> SignedIn:
         claims = jwt.decode(
             token,
-            self.keys.get_signing_key_from_jwt(token).key,
+            self._key(token),
             algorithms=ALGORITHMS,
             issuer=self.url,
             # Cognito's access tokens have no audience, and ours may be issued by a clock that is slightly ahead.
@@ -85,6 +85,13 @@ class Issuer:
         user_id = identities.STAFF * self.only_staff + str(subject)
         return SignedIn(id=user_id, name=str(name), staff=staff, lead=lead, email=email)
 
+    def _key(self, token: str) -> Any:
+        try:
+            return self.keys.get_signing_key_from_jwt(token).key
+        # The last two are for an answer that is another document, such as a maintenance page.
+        except (jwt.PyJWKClientConnectionError, httpx.HTTPError, OSError, ValueError, KeyError) as error:
+            raise UnavailableError("The sign-in service did not answer. Try again.") from error
+
     def _verified_email(self, claims: dict[str, Any]) -> str | None:
         email = claims.get(self.email_claim)
         if claims.get(self.email_verified_claim) not in (True, "true") or not isinstance(email, str):
@@ -106,8 +113,6 @@ class Verifier:
             for issuer in self._issuers:
                 if issuer.url == claimed:
                     return issuer.user(token)
-        except (jwt.PyJWKClientConnectionError, httpx.HTTPError) as error:
-            raise UnavailableError("The sign-in service did not answer. Try again.") from error
         except jwt.ExpiredSignatureError:
             raise UnauthorizedError("The token has expired.") from None
         except (jwt.PyJWTError, TypeError):  # TypeError: the header names an algorithm of another kind than the key.

@@ -10,7 +10,7 @@ from bff_lambda.api.auth import Verifier
 from crew_cli.doctor import directories
 from local_cloud.loopback import Response, Server
 from local_cloud.user_pool import PoolUser, UserPool
-from support_crew.errors import ForbiddenError, UnauthorizedError
+from support_crew.errors import ForbiddenError, UnauthorizedError, UnavailableError
 from support_crew.settings.auth import Auth
 
 
@@ -54,6 +54,17 @@ def test_each_directory_gives_its_own_roles_and_one_id_in_both_is_two_people(poo
         user(pools, shop, sub=users[1].id)
     with pytest.raises(ForbiddenError, match="lacks support"):
         user(pools, office, "sales")
+
+
+@pytest.mark.parametrize("named", [True, False], ids=["keys", "discovery"])
+@pytest.mark.parametrize("answer", [Response.text(503, "Down."), Response.text(200, "Back soon.")])
+def test_a_directory_that_is_down_or_shows_a_maintenance_page_is_to_be_tried_again(pools, answer, named):
+    with Server() as server:
+        server.serve(lambda _: answer)
+        auth = Auth(external=settings(pools[0], issuer=server.url, jwks_url=server.url if named else None))
+        verifier = Verifier(SimpleNamespace(issuer="https://own.example", jwks_url=None), auth, None)
+        with pytest.raises(UnavailableError, match="did not answer"):
+            verifier.user(pools[0].access_token(PoolUser("name", "42", (), {}), iss=server.url))
 
 
 def test_a_staff_directory_that_nobody_could_use_is_refused(pools):
