@@ -59,7 +59,6 @@ def rows(sources: Sources) -> list[Row]:
                 f'filter message = "{metrics.TURN_CLOSED}"',
                 "stats sum(usd) as dollars, count(*) as turns, sum(unknown_calls) as calls_left_out by ticket",
                 "sort dollars desc",
-                "limit 25",
             ),
         ],
         *(

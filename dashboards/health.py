@@ -96,7 +96,6 @@ def _turns(sources: Sources) -> list[Row]:
                 "filter ispresent(failure.type)",
                 "sort @timestamp desc",
                 "display @timestamp, message, subscriber, failure.type, failure.reason, ticket, trace_id",
-                "limit 25",
             ),
             log_table(
                 sources,
@@ -104,7 +103,6 @@ def _turns(sources: Sources) -> list[Row]:
                 f'filter message = "{metrics.TURN_CLOSED}"',
                 "sort seconds desc",
                 "display seconds, ticket, outcome, trace_id",
-                "limit 25",
             ),
         ],
     ]

@@ -36,7 +36,6 @@ def rows(sources: Sources) -> list[Row]:
                 f'filter message = "{metrics.MAIL_RECEIVED}" and outcome != "accepted" and outcome != "report"',
                 "sort @timestamp desc",
                 "display @timestamp, outcome, object",
-                "limit 25",
             ),
             log_table(
                 sources,
@@ -44,7 +43,6 @@ def rows(sources: Sources) -> list[Row]:
                 f'filter message = "{metrics.MAIL_FAILED}"',
                 "sort @timestamp desc",
                 "display @timestamp, cause, ticket",
-                "limit 25",
             ),
         ],
     ]

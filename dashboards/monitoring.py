@@ -1,53 +1,26 @@
 """A stage's three dashboards, its alarms, and the topic that they page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import aws_cdk as cdk
 from aws_cdk import aws_cloudwatch as cloudwatch
 from aws_cdk import aws_cloudwatch_actions as actions
-from aws_cdk import aws_dynamodb as dynamodb
 from aws_cdk import aws_iam as iam
-from aws_cdk import aws_lambda as lambda_
-from aws_cdk import aws_logs as logs
 from aws_cdk import aws_sns as sns
 from aws_cdk import aws_sns_subscriptions as subscriptions
 from constructs import Construct
 
 from dashboards import alarms, cost, health, quality
 from dashboards.sources import Sources
-from support_crew.aws.deployment import Deployment
 from support_crew.aws.metrics import DASHBOARDS
 
 
 class Monitoring(Construct):
-    def __init__(
-        self,
-        scope: Construct,
-        id: str,
-        *,
-        deployment: Deployment,
-        functions: Mapping[str, lambda_.Function],
-        table: dynamodb.ITable,
-        runtime_arn: str,
-        runtime_name: str,
-        memory_arn: str,
-        scores: logs.ILogGroup | None,
-    ) -> None:
+    def __init__(self, scope: Construct, id: str, sources: Sources) -> None:
         super().__init__(scope, id)
-        self._prefix = deployment.prefix
-        sources = Sources(
-            deployment=deployment,
-            functions=functions,
-            log_groups=tuple(function.log_group for function in functions.values()),
-            table=table,
-            runtime_arn=runtime_arn,
-            runtime_name=runtime_name,
-            memory_arn=memory_arn,
-            scores=scores,
-        )
-        self.topic = self._topic(deployment.settings.alarms.emails)
-        self.alarms = [self._alarm(rule) for rule in alarms.rules(sources)]
-        add_dashboards(self, sources, self.alarms)
+        self._prefix = sources.deployment.prefix
+        self.topic = self._topic(sources.deployment.settings.alarms.emails)
+        add_dashboards(self, sources, [self._alarm(rule) for rule in alarms.rules(sources)])
 
     def _topic(self, emails: tuple[str, ...]) -> sns.Topic:
         # Not encrypted: CloudWatch may not use SNS's own key, and an alarm holds nothing of a customer's.

@@ -62,7 +62,6 @@ def rows(sources: Sources) -> list[Row]:
                 f'filter message = "{metrics.TURN_CLOSED}" and outcome = "handoff"',
                 "sort @timestamp desc",
                 "display @timestamp, ticket, reason, category, trace_id",
-                "limit 25",
             ),
             log_table(
                 sources,
@@ -71,7 +70,6 @@ def rows(sources: Sources) -> list[Row]:
                 "stats latest(rating) as stands, latest(@timestamp) as rated by ticket, reply",
                 'filter stands = "down"',
                 "sort rated desc",
-                "limit 25",
             ),
         ],
     ]
@@ -96,7 +94,6 @@ def _scores(sources: Sources) -> list[Row]:
                 "sort @timestamp desc",
                 f"fields attributes.session.id as ticket, attributes.gen_ai.evaluation.name as evaluator, {score} as "
                 "score, attributes.gen_ai.evaluation.explanation as why",
-                "limit 25",
                 log=sources.scores,
             ),
         ]

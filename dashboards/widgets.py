@@ -48,11 +48,9 @@ def graph(
     )
 
 
-def log_table(
-    sources: Sources, title: str, *query: str, width: int = 12, log: logs.ILogGroup | None = None
-) -> cloudwatch.IWidget:
+def log_table(sources: Sources, title: str, *query: str, log: logs.ILogGroup | None = None) -> cloudwatch.IWidget:
     """Of the functions' logs, unless it is given another."""
     groups = [group.log_group_name for group in ([log] if log else sources.log_groups)]
     return cloudwatch.LogQueryWidget(
-        title=title, log_group_names=groups, query_lines=list(query), width=width, height=7
+        title=title, log_group_names=groups, query_lines=[*query, "limit 25"], width=12, height=7
     )

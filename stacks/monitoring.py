@@ -3,6 +3,7 @@
 from constructs import Construct
 
 from dashboards.monitoring import Monitoring
+from dashboards.sources import Sources
 from stacks.agent import AgentStack
 from stacks.data import DataStack
 from stacks.edge import EdgeStack
@@ -16,16 +17,18 @@ class MonitoringStack(StageStack):
         self, scope: Construct, deployment: Deployment, *, data: DataStack, agent: AgentStack, edge: EdgeStack
     ) -> None:
         super().__init__(scope, deployment, "monitoring", "dashboards and alarms")
-        mail = {"mail": edge.mail.function} if edge.mail else {}
+        functions = {"bff": edge.bff, "worker": edge.worker, "sweeper": edge.sweeper}
+        if edge.mail:
+            functions["mail"] = edge.mail.function
         evaluations = deployment.evaluations
-        Monitoring(
-            self,
-            "Monitoring",
+        sources = Sources(
             deployment=deployment,
-            functions={"bff": edge.bff, "worker": edge.worker, "sweeper": edge.sweeper, **mail},
+            functions=functions,
+            log_groups=tuple(function.log_group for function in functions.values()),
             table=data.table,
             runtime_arn=agent.runtime_arn,
             runtime_name=agent.runtime_name,
             memory_arn=data.memory.memory_arn,
             scores=score_tickets(self, evaluations, agent.runtime_name) if evaluations else None,
         )
+        Monitoring(self, "Monitoring", sources)
