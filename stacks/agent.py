@@ -12,7 +12,7 @@ from aws_cdk import aws_s3_assets as s3_assets
 from constructs import Construct
 
 from stacks.agent_role import agent_role
-from stacks.bundles import PROJECT_FOLDER, ZIP_ENTRY_POINT
+from stacks.bundles import ZIP_ENTRY_POINT
 from stacks.data import DataStack
 from stacks.nag import acknowledge_cdk_grants
 from stacks.roles import Role
@@ -29,12 +29,7 @@ class AgentStack(StageStack):
         self.runtime_name = f"{deployment.prefix}-{deployment.stage.artifact}".replace("-", "_")
         role = agent_role(self, self.runtime_name, data)
         artifact, self.release = (self._zip if deployment.stage.artifact == "zip" else self._container)(bundle, role)
-        environment = AgentEnvironment(
-            project=PROJECT_FOLDER,
-            table=data.table.table_name,
-            memory_id=data.memory.memory_id,
-            bucket=data.bucket.bucket_name,
-        )
+        environment = AgentEnvironment(**dict(data.process_environment))
         runtime = agentcore.Runtime(
             self,
             "Runtime",

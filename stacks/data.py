@@ -9,10 +9,12 @@ from aws_cdk import aws_s3 as s3
 from aws_cdk import aws_sns as sns
 from constructs import Construct
 
+from stacks.bundles import PROJECT_FOLDER
 from stacks.nag import acknowledge, acknowledge_cdk_grants
 from stacks.stage_stack import StageStack
 from stacks.users import Users
 from support_crew.aws.deployment import Deployment
+from support_crew.aws.environment import Environment
 from support_crew.aws.memory import NAMESPACE
 from support_crew.store import files, schema
 
@@ -34,6 +36,12 @@ class DataStack(StageStack):
         self.bucket_arn = self.export_value(self.bucket.bucket_arn)
         self.users = Users(self, "Users", domain_prefix=f"sign-in-{unique}")
         self.memory = self._memory(f"{deployment.prefix.replace('-', '_')}_{unique}")
+        self.process_environment = Environment(
+            project=PROJECT_FOLDER,
+            table=self.table.table_name,
+            memory_id=self.memory.memory_id,
+            bucket=self.bucket.bucket_name,
+        )
         if self._key:
             # If Memory refuses the key, the update then fails before the table has begun to change its own.
             self.table.node.add_dependency(self.memory)

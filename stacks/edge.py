@@ -10,7 +10,7 @@ from aws_cdk import aws_ssm as ssm
 from constructs import Construct
 
 from stacks.agent import AgentStack
-from stacks.bundles import BFF_START_SCRIPT, PROJECT_FOLDER
+from stacks.bundles import BFF_START_SCRIPT
 from stacks.data import DataStack
 from stacks.functions import bundled_function
 from stacks.identity import add_customers_identity, allow_customers_tokens
@@ -20,7 +20,7 @@ from stacks.site import Site
 from stacks.stage_stack import StageStack
 from support_crew.aws.deployment import Deployment, Outputs
 from support_crew.aws.edge import files_origin
-from support_crew.aws.environment import BffEnvironment, CallerEnvironment, Environment, WorkerEnvironment
+from support_crew.aws.environment import BffEnvironment, CallerEnvironment, WorkerEnvironment
 from support_crew.aws.mail_setup import MailSetup
 from support_crew.store import schema
 from support_crew.store.files import KEPT, MAIL, UPLOADS
@@ -44,11 +44,8 @@ class EdgeStack(StageStack):
         self._data = data
         self._code = lambda_.Code.from_asset(str(bundle))
         bucket = data.bucket.bucket_name
-        shared = Environment(
-            project=PROJECT_FOLDER, table=data.table.table_name, memory_id=data.memory.memory_id, bucket=bucket
-        )
         self._caller = CallerEnvironment(
-            **dict(shared),
+            **dict(data.process_environment),
             runtime_arn=agent.runtime_arn,
             runtime_endpoint=f"https://bedrock-agentcore.{self.region}.amazonaws.com",
             agent_release=agent.release,
@@ -58,7 +55,7 @@ class EdgeStack(StageStack):
             machine_scope=data.users.machine_scope,
         )
         setup = MailSetup.of(deployment)
-        self.mail = Mail(self, setup, data=data, code=self._code, environment=shared) if setup else None
+        self.mail = Mail(self, setup, data=data, code=self._code) if setup else None
         self.bff = self._bff()
         self.worker = self._worker()
         self.sweeper = self._sweeper()

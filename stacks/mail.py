@@ -15,7 +15,6 @@ from stacks.functions import bundled_function
 from stacks.mail_domain import mail_domain
 from stacks.roles import Role
 from stacks.stage_stack import StageStack
-from support_crew.aws.environment import Environment
 from support_crew.aws.mail_setup import MailSetup
 from support_crew.store.files import KEPT, MAIL, MAIL_DAYS
 from support_crew.store.schema import OWNER
@@ -27,9 +26,7 @@ AT_ONCE = 5
 
 
 class Mail(Construct):
-    def __init__(
-        self, stack: StageStack, setup: MailSetup, *, data: DataStack, code: lambda_.Code, environment: Environment
-    ) -> None:
+    def __init__(self, stack: StageStack, setup: MailSetup, *, data: DataStack, code: lambda_.Code) -> None:
         super().__init__(stack, "Email")
         setup.require_region()
         self._stack, self._setup, self._data = stack, setup, data
@@ -37,7 +34,7 @@ class Mail(Construct):
         topic = sns.Topic(self, "Topic", topic_name=setup.name, master_key=self._key, enforce_ssl=True)
         queue = self._queue()
         topic.add_subscription(subscriptions.SqsSubscription(queue, raw_message_delivery=True))
-        self.function = self._function(queue, code, environment)
+        self.function = self._function(queue, code)
         self._report_failures(topic)
         # SES tries the role, the bucket and the topic as it makes the rule, and mail can come at once.
         self._rule(topic).node.add_dependency(mail_domain(stack, setup), topic, queue)
@@ -90,14 +87,14 @@ class Mail(Construct):
         dead_letters = queue("DeadLetters", self._setup.dead_letters)
         return queue("Queue", self._setup.name, sqs.DeadLetterQueue(queue=dead_letters, max_receive_count=RECEIVES))
 
-    def _function(self, queue: sqs.Queue, code: lambda_.Code, environment: Environment) -> lambda_.Function:
+    def _function(self, queue: sqs.Queue, code: lambda_.Code) -> lambda_.Function:
         data = self._data
         function, role = bundled_function(
             self._stack,
             "Mail",
             code=code,
             handler="bff_lambda.channels.email.mailroom.handler",
-            environment=environment.variables(),
+            environment=data.process_environment.variables(),
             memory_mb=2048,  # Twice what several copies of a 40 MB mail take, with the drawing of an image.
             seconds=FUNCTION_SECONDS,
         )
