@@ -2,11 +2,9 @@
 
 from datetime import datetime
 from html import escape
-from pathlib import Path
-from string import Template
 from urllib.parse import urlencode
 
-from local_cloud import forms
+from local_cloud import forms, pages
 from local_cloud.loopback import Request, Response
 from local_cloud.mail.correspondence import Correspondence, Entry, body, reply_subject
 from local_cloud.mail.service import MailService
@@ -15,12 +13,6 @@ from support_crew.errors import InvalidError
 RAW_PATH = "/raw"
 CHECKS = ("dmarc", "spam", "virus")
 USUAL_CUSTOMER = "customer@example.com"
-FOLDER = Path(__file__).parent
-PAGE_HEADERS = {
-    "content-type": "text/html; charset=utf-8",
-    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; script-src 'self'; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-}
 
 
 class Mailbox:
@@ -29,15 +21,10 @@ class Mailbox:
         self._correspondence = Correspondence(mail)
 
     def __call__(self, request: Request) -> Response:
-        # Any page can make a browser post here, but the browser then says which page it was.
-        if request.headers.get("origin") not in (None, f"http://{request.headers['host']}"):
-            return Response.text(403, "This mailbox answers only to its own page.")
         try:
-            response = self._route(request)
+            return pages.serve(request, self._route)
         except InvalidError as error:
-            response = Response.text(400, str(error))
-        response.headers |= {"cache-control": "no-store", "x-content-type-options": "nosniff"}
-        return response
+            return Response.text(400, str(error))
 
     def _route(self, request: Request) -> Response:
         if request.path == RAW_PATH and request.method == "POST":
@@ -46,10 +33,6 @@ class Mailbox:
             return Response.json(200, [raw.decode(errors="replace") for raw in self._mail.sent])
         if request.path == "/":
             return self._write(request) if request.method == "POST" else self._page(request.query)
-        if request.path == "/mailbox.js":
-            return Response(200, (FOLDER / "mailbox.js").read_bytes(), {"content-type": "text/javascript"})
-        if request.path == "/count":
-            return Response.json(200, len(self._correspondence.by_customer().get(_customer(request.query), ())))
         return Response.text(404, "The mailbox has no such page.")
 
     def _deliver(self, request: Request) -> Response:
@@ -68,26 +51,22 @@ class Mailbox:
         return Response(303, headers={"location": f"/?{urlencode({'as': sender, 'dmarc': dmarc})}"})
 
     def _page(self, query: dict[str, str]) -> Response:
-        customer, everyone, reply = _customer(query), self._correspondence.by_customer(), query.get("reply", "")
+        customer, reply = query.get("as", USUAL_CUSTOMER).lower(), query.get("reply", "")
+        everyone = self._correspondence.by_customer()
         entries, dmarc = everyone.get(customer, []), query.get("dmarc", "PASS")
         others = [f'<a href="{_link({"as": each})}">{escape(each)}</a>' for each in everyone if each != customer]
-        page = Template((FOLDER / "mailbox.html").read_text(encoding="utf-8")).substitute(
+        return pages.render(
+            "mailbox",
             address=escape(self._mail.address),
             customer=escape(customer),
             heading=f'Reply <a href="{_link({"as": customer})}">Cancel</a>' if reply else "New mail",
             reply=escape(reply),
             subject=escape(reply_subject(self._correspondence.received(reply))) if reply else "",
             fails="selected" * (dmarc == "FAIL"),
-            count=len(entries),
             mails="".join(_shown(entry, {"as": customer, "dmarc": dmarc}) for entry in entries)
             or "<p>Nothing yet. Replies appear here as they are sent.</p>",
             others=f"<p>Other mailboxes: {', '.join(others)}</p>" if others else "",
         )
-        return Response(200, page.encode(), dict(PAGE_HEADERS))
-
-
-def _customer(query: dict[str, str]) -> str:
-    return query.get("as", USUAL_CUSTOMER).lower()
 
 
 def _link(query: dict[str, str]) -> str:

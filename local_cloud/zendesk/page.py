@@ -1,22 +1,13 @@
 """A page on which to play Zendesk's agent, and its customers. It is served beside the API."""
 
 from html import escape
-from pathlib import Path
-from string import Template
 
-from local_cloud import forms
+from local_cloud import forms, pages
 from local_cloud.loopback import Request, Response
 from local_cloud.zendesk.account import Creation, Json, NewComment, NewUser, Ticket, Update, ZendeskError
 from local_cloud.zendesk.api import Zendesk
 
-FOLDER = Path(__file__).parent
 TICKETS = "/agent/tickets/"
-HEADERS = {
-    "content-type": "text/html; charset=utf-8",
-    "cache-control": "no-store",
-    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; script-src 'self'; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-}
 NEW = """<h2>New ticket, as a customer</h2>
 <label>From <input type="email" name="from" value="customer@example.com" required /></label>
 <label>Subject <input name="subject" /></label>
@@ -38,11 +29,9 @@ class AgentPage:
         self._account = zendesk.account
 
     def __call__(self, request: Request) -> Response:
-        # Any page can make a browser post here, but the browser then says which page it was.
-        if request.headers.get("origin") not in (None, f"http://{request.headers['host']}"):
-            return Response.text(403, "This stand-in answers only to its own page.")
-        if request.path == "/page.js":
-            return Response(200, (FOLDER / "page.js").read_bytes(), {"content-type": "text/javascript"})
+        return pages.serve(request, self._route)
+
+    def _route(self, request: Request) -> Response:
         if request.path != "/" and not request.path.startswith(TICKETS):
             return self._zendesk(request)
         with self._zendesk.lock:
@@ -79,12 +68,12 @@ class AgentPage:
 
     def _page(self, ticket: Ticket | None) -> Response:
         listed = (each for each in reversed(self._account.tickets.values()) if each.status != "deleted")
-        page = Template((FOLDER / "page.html").read_text()).substitute(
+        return pages.render(
+            "zendesk",
             tickets="".join(map(_row, listed)) or "<li>None yet.</li>",
             ticket=self._ticket(ticket) if ticket else "",
             form=NEW if ticket is None else "" if ticket.status == "closed" else WORK,
         )
-        return Response(200, page.encode(), dict(HEADERS))
 
     def _ticket(self, ticket: Ticket) -> str:
         assignee, requester = self._account.users.get(ticket.assignee_id or 0), ticket.requester

@@ -1,4 +1,4 @@
-// Shows what the crew adds, and leaves what is being typed alone.
+// Shows what the crew adds without a reload, which would lose what is being typed.
 
 const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
 
@@ -11,4 +11,4 @@ setInterval(async () => {
     shown.set(part.id, part.innerHTML);
     document.getElementById(part.id).replaceWith(part);
   }
-}, 2000);
+}, 1000);
