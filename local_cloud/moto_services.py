@@ -15,7 +15,6 @@ from typing import Any
 from botocore import xform_name
 from moto.backends import get_backend
 from moto.core.model_instances import reset_model_data
-from moto.core.serialize import SERVICE_SPECIFIC_SERIALIZERS, JSONSerializer
 from moto.dynamodb.models import dynamodb_backends
 from moto.dynamodb.models.dynamo_type import DynamoType
 from moto.dynamodb.responses import DynamoHandler
@@ -32,7 +31,16 @@ BACKENDS: dict[str, Any] = {
     "sns": "sns",
 }
 CLIENT_TOKEN_SECONDS = 600
-ROW_OPERATIONS = ("BatchGetItem", "DeleteItem", "GetItem", "PutItem", "Query", "TransactWriteItems", "UpdateItem")
+ROW_OPERATIONS = (
+    "BatchGetItem",
+    "DeleteItem",
+    "GetItem",
+    "PutItem",
+    "Query",
+    "Scan",
+    "TransactWriteItems",
+    "UpdateItem",
+)
 DYNAMODB_JSON = "application/x-amz-json-1.0"
 KEPT_HEADERS = ("content-type", "x-amz-crc32", "x-amzn-errortype", "x-amzn-requestid")
 
@@ -141,19 +149,10 @@ class Moto:
             tables[name].items = whole
 
 
-class _DynamoDbSerializer(JSONSerializer):
-    """moto looks for all ten types in each attribute, under several spellings, which takes half of its time."""
-
-    def _serialize_structure_member(self, serialized: Any, value: Any, shape: Any, key: str) -> None:
-        if not (shape.parent.name == "AttributeValue" and isinstance(value, dict) and key not in value):
-            super()._serialize_structure_member(serialized, value, shape, key)
-
-
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
 @cache
 def _app(service: str) -> Any:
-    SERVICE_SPECIFIC_SERIALIZERS.setdefault("dynamodb", {"json": _DynamoDbSerializer})
     return create_backend_app(BACKENDS[service]).test_client(use_cookies=False)

@@ -143,11 +143,11 @@ class LocalRun:
         queues: list[Stream | Invocations | MailQueue] = [self.stream, self._invocations]
         queues += [self.mail.queue] if self.has_mail else []
         # Each can add to another while we look, so all are looked at twice.
-        while not (idle := all(queue.idle for queue in queues * 2)):
+        while not all(queue.idle for queue in queues * 2):
             if time.monotonic() >= deadline:
-                break
+                return False
             time.sleep(0.02)
-        return idle
+        return True
 
     def reset(self) -> None:
         """Takes back every fault and change of behaviour, and empties the ledgers. Stored data stays."""
@@ -178,7 +178,7 @@ class LocalRun:
         self.url, self.login_url, self.aws_url, self.model_url = edge.url, login.url, aws.url, model.url
         settings, self._to_models = self.deployment.settings, self._model_env()
         self._stage()
-        self.agent = self._start_agent(self._to_models)
+        self.agent = self._start_agent()
         embedder = Embedder.load(settings.articles.embedding_model)
         self._serve_aws(aws, embedder)
         self.bff = self._start_bff()
@@ -298,9 +298,9 @@ class LocalRun:
             self.tokens["zendesk"] = self.zendesk.agent_token
             helpdesk_feed.current(self.table)  # Or a ticket from before the first sweep would be of the backlog.
 
-    def _start_agent(self, model_env: dict[str, str]) -> Process:
+    def _start_agent(self) -> Process:
         port = free_port()
-        env = AgentEnvironment(**self._shared, host=HOST, trusted_host=HOST, port=port).variables() | model_env
+        env = AgentEnvironment(**self._shared, host=HOST, trusted_host=HOST, port=port).variables() | self._to_models
         if packages := install_requirements(self.project.settings, self.options.progress):
             env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(packages), os.environ.get("PYTHONPATH")]))
         self.options.progress("Starting the agent, the BFF and the stand-ins for AWS")

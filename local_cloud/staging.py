@@ -1,4 +1,4 @@
-"""Fits a project to the local run: what it may reach, its secrets, and its tools' packages."""
+"""Fits a project to the local run: what it may reach, and its secrets."""
 
 import re
 from collections.abc import Callable, Mapping

@@ -41,9 +41,8 @@ class UserPool:
         self.issuer = f"{aws_url}/{self.id}"
         self.jwks_url = f"{self.issuer}/.well-known/jwks.json"
         self.callback_urls = [f"{console_url}/", f"{console_url.replace('127.0.0.1', 'localhost')}/"]
-        self.console_client: str = self._client("console", "code", USER_SCOPES, CallbackURLs=self.callback_urls)[
-            "ClientId"
-        ]
+        console = self._client("console", "code", USER_SCOPES, CallbackURLs=self.callback_urls)
+        self.console_client: str = console["ClientId"]
         machine = self._client("bff", "client_credentials", (MACHINE_SCOPE,), GenerateSecret=True)
         self.machine_client: str = machine["ClientId"]
         self.machine_secret: str = machine["ClientSecret"]
