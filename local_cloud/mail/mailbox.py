@@ -21,8 +21,11 @@ class Mailbox:
         self._correspondence = Correspondence(mail)
 
     def __call__(self, request: Request) -> Response:
+        return pages.serve(request, self._answer)
+
+    def _answer(self, request: Request) -> Response:
         try:
-            return pages.serve(request, self._route)
+            return self._route(request)
         except InvalidError as error:
             return Response.text(400, str(error))
 
