@@ -9,7 +9,7 @@ import { Reading } from "./reading.js";
 import { begun } from "./route.js";
 import { inSight } from "./sight.js";
 import { mergeTurn, withResults } from "./turns.js";
-import { useEffect, useMemo, useSession, useState } from "./ui/preact.js";
+import { useEffect, useMemo, useRedraw, useSession } from "./ui/preact.js";
 import { Unsent } from "./unsent.js";
 import { say } from "./words.js";
 
@@ -27,8 +27,8 @@ export const namesOf = (files) => files.map(({ name }) => name).join(", ");
 /** Give the component a `key` of the ticket's id. `onCreated` marks a ticket whose first message is yet to be sent. */
 export function useConversation(id, onCreated) {
   const session = useSession();
-  const [, setVersion] = useState(0);
-  const conversation = useMemo(() => new Conversation(session, id, onCreated, () => setVersion((n) => n + 1)), []);
+  const redraw = useRedraw();
+  const conversation = useMemo(() => new Conversation(session, id, onCreated, redraw), []);
   useEffect(() => conversation.open(), []);
   return conversation;
 }

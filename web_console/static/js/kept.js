@@ -2,7 +2,7 @@
 // which a customer has pressed Send. All tabs show the one copy, so that what one of them sends is gone from the others.
 
 import { browserStorage, isRefused, itemsIn, tabStorage } from "./storage.js";
-import { useEffect, useSession, useState } from "./ui/preact.js";
+import { useLife, useRedraw, useSession } from "./ui/preact.js";
 
 export const ON_THEIR_WAY = ["outbox", "queued"];
 const KEPT_MS = 7 * 86_400_000;
@@ -47,11 +47,7 @@ export const onKept = (hear, signal) => changes.addEventListener("change", hear,
 
 /** Renders again at every such change. */
 export function useKept(ticketId, name) {
-  const [, setVersion] = useState(0);
-  useEffect(() => {
-    const life = new AbortController();
-    onKept(() => setVersion((n) => n + 1), life.signal);
-    return () => life.abort();
-  }, []);
+  const redraw = useRedraw();
+  useLife([], (signal) => onKept(redraw, signal));
   return kept(useSession().user, ticketId, name);
 }

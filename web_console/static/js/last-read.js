@@ -2,7 +2,7 @@
 // so it holds no words and does not name its user. The console's sign-out removes it, and embed.js spares it by its name.
 
 import { browserStorage } from "./storage.js";
-import { useEffect, useSession, useState } from "./ui/preact.js";
+import { useLife, useSession, useState } from "./ui/preact.js";
 
 const MOST_TICKETS = 500;
 const changes = new EventTarget();
@@ -29,13 +29,11 @@ export const forgetRead = (user) => saved(user).write(null);
 export function useLastRead() {
   const { user } = useSession();
   const [numbers, setNumbers] = useState(() => lastRead(user));
-  useEffect(() => {
-    const life = new AbortController();
+  useLife([user], (signal) => {
     const update = () => setNumbers(lastRead(user));
-    changes.addEventListener("change", update, { signal: life.signal });
-    addEventListener("storage", update, { signal: life.signal });
+    changes.addEventListener("change", update, { signal });
+    addEventListener("storage", update, { signal });
     update();
-    return () => life.abort();
-  }, [user]);
+  });
   return (ticketId) => numbers.get(ticketId) ?? 0;
 }

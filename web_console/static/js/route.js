@@ -1,7 +1,7 @@
 // Routes live in the hash, so that CloudFront needs no rewrite rule and no error page.
 
 import { tabStorage } from "./storage.js";
-import { useEffect, useMemo, useState } from "./ui/preact.js";
+import { useLife, useMemo, useState } from "./ui/preact.js";
 import { leftUnopened } from "./unsent.js";
 
 export const ticketLink = (id) => `#/tickets/${id}`;
@@ -31,12 +31,11 @@ export const begun = (user, ticketId) => tabStorage(user.id, ticketId, "begun");
  */
 export function useRoute(user) {
   const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
+  useLife([], (signal) => {
     const update = () => setHash(location.hash);
-    addEventListener("hashchange", update);
+    addEventListener("hashchange", update, { signal });
     update();
-    return () => removeEventListener("hashchange", update);
-  }, []);
+  });
 
   return useMemo(() => {
     const route = parse(hash);

@@ -1,6 +1,6 @@
 // Whether anybody can be looking at the chat. A frame that its launcher has closed is not `document.hidden`.
 
-import { useEffect, useState } from "./ui/preact.js";
+import { useLife, useState } from "./ui/preact.js";
 
 let closed = false;
 
@@ -14,11 +14,10 @@ export function noteClosed(now) {
 
 export function useInSight() {
   const [seen, setSeen] = useState(inSight);
-  useEffect(() => {
+  useLife([], (signal) => {
     const update = () => setSeen(inSight());
-    document.addEventListener("visibilitychange", update);
+    document.addEventListener("visibilitychange", update, { signal });
     update();
-    return () => document.removeEventListener("visibilitychange", update);
-  }, []);
+  });
   return seen;
 }

@@ -1,7 +1,7 @@
 // A paged list of tickets that keeps itself current.
 
 import { poll } from "./poll.js";
-import { useEffect, useSession, useState } from "./ui/preact.js";
+import { useLife, useSession, useState } from "./ui/preact.js";
 
 /**
  * Loads again every `everyMs`, and whenever `version` changes. `tickets` is undefined until the first answer, unless
@@ -13,16 +13,14 @@ export function useTicketList(path, everyMs, version, kept = {}, field = "ticket
   const [retries, setRetries] = useState(0);
   const [list, setList] = useState({ tickets: kept.tickets, more: kept.more });
 
-  useEffect(() => {
-    const life = new AbortController();
+  useLife([path, everyMs, pages, retries, version], (signal) => {
     const load = async () => {
       const result = await readPages(api, path, pages, field).catch((error) => ({ error }));
-      if (!life.signal.aborted) setList((shown) => ({ ...shown, error: null, ...result }));
+      if (!signal.aborted) setList((shown) => ({ ...shown, error: null, ...result }));
     };
     load();
-    poll(load, () => everyMs, life.signal);
-    return () => life.abort();
-  }, [path, everyMs, pages, retries, version]);
+    poll(load, () => everyMs, signal);
+  });
 
   return { ...list, pages, showMore: () => setPages(pages + 1), retry: () => setRetries(retries + 1) };
 }

@@ -2,7 +2,7 @@
 
 import { fileSize } from "./format.js";
 import { tabStorage } from "./storage.js";
-import { useEffect, useSession, useState } from "./ui/preact.js";
+import { useEffect, useRedraw, useSession } from "./ui/preact.js";
 import { say } from "./words.js";
 
 const FORM_MS = 4 * 60_000; // A form lasts five minutes, and each new one counts against the day's limit.
@@ -19,12 +19,12 @@ export function useUploads(ticketId) {
   const all = sessions.get(api);
   if (!all.has(ticketId)) all.set(ticketId, new Uploads(api, config.attachments, saved.read() ?? []));
   const uploads = all.get(ticketId);
-  const [, setVersion] = useState(0);
+  const redraw = useRedraw();
   const listed = JSON.stringify(uploads.files.map(({ id, name, size }) => ({ id, name, size })));
   useEffect(() => saved.write(uploads.files.length > 0 && JSON.parse(listed)), [listed]);
   useEffect(() => {
-    uploads.changed = () => setVersion((n) => n + 1);
-    uploads.changed();
+    uploads.changed = redraw;
+    redraw();
     return () => (uploads.changed = () => {});
   }, [uploads]);
   return uploads;

@@ -3,7 +3,7 @@
 import { count } from "../format.js";
 import { useKept } from "../kept.js";
 import { Icon } from "../ui/icon.js";
-import { html, useEffect, useLayoutEffect, useRef, useSession, useState } from "../ui/preact.js";
+import { html, useLayoutEffect, useLife, useRef, useSession, useState } from "../ui/preact.js";
 import { useUploads } from "../uploads.js";
 import { say } from "../words.js";
 import { AttachButton, ChosenFiles } from "./attaching.js";
@@ -50,14 +50,13 @@ export function Composer({ conversation, writing, children }) {
   const length = [...text].length; // The server counts code points.
   const ready = (!isBlank(text) || uploads.files.length > 0) && length <= limit && uploads.ready;
 
-  useEffect(() => {
+  useLife([], (signal) => {
     const takeFocus = () => !touchScreen() && document.hasFocus() && field.current.focus({ preventScroll: true });
     // The framed chat is given the focus when it is opened, with nothing in it focused.
     const onFocus = () => window !== parent && document.activeElement === document.body && takeFocus();
     takeFocus();
-    addEventListener("focus", onFocus);
-    return () => removeEventListener("focus", onFocus);
-  }, []);
+    addEventListener("focus", onFocus, { signal });
+  });
   useFittedHeight(writing);
 
   const submit = (event) => {

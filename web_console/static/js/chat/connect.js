@@ -2,7 +2,7 @@
 
 import { poll } from "../poll.js";
 import { Icon } from "../ui/icon.js";
-import { html, useEffect, useSession, useState } from "../ui/preact.js";
+import { html, useLife, useSession, useState } from "../ui/preact.js";
 import { Alert } from "../ui/states.js";
 import { say } from "../words.js";
 
@@ -24,15 +24,12 @@ function Buttons({ accounts, conversation }) {
   const { api } = useSession();
   const [attempt, setAttempt] = useState(null);
   const [error, setError] = useState(null);
-  useEffect(() => {
+  useLife([attempt], (signal) => {
     if (!attempt) return;
-    const life = new AbortController();
-    const signal = AbortSignal.any([life.signal, AbortSignal.timeout(CONSENT_MS)]);
     // The window cannot report back, as a provider's page may cut it off from this one.
     const refresh = () => conversation.refresh();
-    poll(refresh, () => POLL_MS, signal);
-    return () => life.abort();
-  }, [attempt]);
+    poll(refresh, () => POLL_MS, AbortSignal.any([signal, AbortSignal.timeout(CONSENT_MS)]));
+  });
   const begin = (account) => () => {
     const popup = open("/connect.html", "_blank", "popup,width=560,height=720");
     setError(popup ? null : new Error(say("connect_blocked")));

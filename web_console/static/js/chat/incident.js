@@ -4,21 +4,19 @@ import { Api } from "../api.js";
 import { poll } from "../poll.js";
 import { inSight } from "../sight.js";
 import { Icon } from "../ui/icon.js";
-import { html, useEffect, useState } from "../ui/preact.js";
+import { html, useLife, useState } from "../ui/preact.js";
 
 const POLL_MS = 30_000;
 
 /** It is also read again whenever `version` changes, so that it is no older than the latest reply. */
 export function Incident({ version }) {
   const [notice, setNotice] = useState(null);
-  useEffect(() => {
-    const life = new AbortController();
-    const show = (answer) => life.signal.aborted || setNotice(answer.notice);
+  useLife([version], (signal) => {
+    const show = (answer) => signal.aborted || setNotice(answer.notice);
     const check = () => inSight() && new Api().get("/notice").then(show, () => {});
     check();
-    poll(check, () => POLL_MS, life.signal);
-    return () => life.abort();
-  }, [version]);
+    poll(check, () => POLL_MS, signal);
+  });
   return (
     notice &&
     html`<p class="caution incident" role="status"><${Icon} name="alert" /><span class="plain" dir="auto">${notice}</span></p>`

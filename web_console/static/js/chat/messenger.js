@@ -8,7 +8,7 @@ import { useInSight } from "../sight.js";
 import { useTicketList } from "../ticket-list.js";
 import { Account } from "../ui/account.js";
 import { Icon } from "../ui/icon.js";
-import { html, useEffect, useSession, useState } from "../ui/preact.js";
+import { html, useEffect, useLife, useSession, useState } from "../ui/preact.js";
 import { Empty, Loaded, Paged } from "../ui/states.js";
 import { hasUnsent } from "../unsent.js";
 import { say } from "../words.js";
@@ -84,11 +84,7 @@ function useLauncher(tickets, unread, current) {
   useEffect(() => {
     if (tickets) host?.tell("news", { news, watchUntil: watch ? Date.now() + NEWS_MS : 0 });
   }, [news, watch]);
-  useEffect(() => {
-    const life = new AbortController();
-    if (lead) host?.on("opened", () => go(ticketLink(lead)), life.signal);
-    return () => life.abort();
-  }, [lead]);
+  useLife([lead], (signal) => lead && host?.on("opened", () => go(ticketLink(lead)), signal));
 }
 
 function useListedConversation(id, onCreated, onTicket) {

@@ -2,7 +2,7 @@
 // A batch belongs to the page and not to a list, so staff can open tickets while it runs.
 
 import { warnOnLeaving } from "../kept.js";
-import { useEffect, useState } from "../ui/preact.js";
+import { useLife, useRedraw } from "../ui/preact.js";
 import { reasonOf } from "./labels.js";
 
 /** A hand-back lasts as long as the crew's turn, and new customers need the model's quota too. */
@@ -20,13 +20,11 @@ function show(batch) {
 
 /** The batch that is running or has ended, if any. */
 export function useBatch() {
-  const [, setVersion] = useState(0);
-  useEffect(() => {
-    const update = () => setVersion((n) => n + 1);
-    changes.addEventListener("change", update);
-    update();
-    return () => changes.removeEventListener("change", update);
-  }, []);
+  const redraw = useRedraw();
+  useLife([], (signal) => {
+    changes.addEventListener("change", redraw, { signal });
+    redraw();
+  });
   return current;
 }
 

@@ -4,7 +4,7 @@ import { count, sentence } from "../format.js";
 import { poll } from "../poll.js";
 import { link } from "../route.js";
 import { Icon } from "../ui/icon.js";
-import { html, useEffect, useLayoutEffect, useRef, useSession, useState } from "../ui/preact.js";
+import { html, useLayoutEffect, useLife, useRef, useSession, useState } from "../ui/preact.js";
 import { Alert, Empty, Failure, Loading } from "../ui/states.js";
 import { useAnswer } from "./answer.js";
 import { Audit } from "./audit.js";
@@ -67,15 +67,8 @@ function Figures({ query }) {
 
 function useTick() {
   const [tick, setTick] = useState(0);
-  useEffect(() => {
-    const life = new AbortController();
-    poll(
-      () => setTick((last) => last + 1),
-      () => POLL_MS,
-      life.signal,
-    );
-    return () => life.abort();
-  }, []);
+  const next = () => setTick((last) => last + 1);
+  useLife([], (signal) => poll(next, () => POLL_MS, signal));
   return tick;
 }
 

@@ -6,7 +6,7 @@ import { tabStorage } from "../storage.js";
 import { directed } from "../ui/directed.js";
 import { Icon } from "../ui/icon.js";
 import { Link } from "../ui/markdown.js";
-import { html, useSession, useState } from "../ui/preact.js";
+import { html, useRedraw, useSession } from "../ui/preact.js";
 import { Card, counted, none } from "./charts.js";
 import { TeachLink } from "./playbook/teach-link.js";
 
@@ -36,13 +36,13 @@ export function ToFix({ report: { gaps, rated_down, marked_wrong, ratings, lists
 /** It stays open through a visit to one of its tickets, and when a refresh moves it in the list. */
 function Group({ names, title, badge, children }) {
   const saved = tabStorage(useSession().user.id, "report", "open");
-  const [, redraw] = useState();
+  const redraw = useRedraw();
   const opened = saved.read() ?? [];
   const open = names.some((name) => opened.includes(name));
   const toggle = (event) => {
     event.preventDefault();
     saved.write(open ? opened.filter((name) => !names.includes(name)) : [...opened, names[0]]);
-    redraw({});
+    redraw();
   };
   return html`
     <li>

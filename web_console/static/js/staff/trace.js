@@ -5,7 +5,7 @@ import { costOfSteps } from "../cost.js";
 import { duration, moment } from "../format.js";
 import { directed } from "../ui/directed.js";
 import { Icon } from "../ui/icon.js";
-import { html, useEffect, useRef, useState } from "../ui/preact.js";
+import { html, useEffect, useRedraw, useRef, useState } from "../ui/preact.js";
 import { Empty } from "../ui/states.js";
 import { Badge, Dollars, REASONS } from "./labels.js";
 import { Steps } from "./steps.js";
@@ -97,10 +97,10 @@ function Turn({ turn, name, question, latest, sought }) {
 
 /** When the turn ended, or for a running one the time now. */
 function useEnd(turn) {
-  const [, tick] = useState();
+  const redraw = useRedraw();
   useEffect(() => {
     if (turn.closed_at) return;
-    const timer = setInterval(() => tick({}), TICK_MS);
+    const timer = setInterval(redraw, TICK_MS);
     return () => clearInterval(timer);
   }, [turn.closed_at]);
   const times = [turn.claimed_at, turn.closed_at, ...turn.steps.flatMap((step) => [step.started_at, step.ended_at])];

@@ -5,7 +5,7 @@ import { poll } from "../poll.js";
 import { ticketLink } from "../route.js";
 import { directed } from "../ui/directed.js";
 import { Icon } from "../ui/icon.js";
-import { html, useEffect, useSession, useState } from "../ui/preact.js";
+import { html, useEffect, useLife, useSession, useState } from "../ui/preact.js";
 
 const POLL_MS = { visible: 10_000, hidden: 60_000 };
 
@@ -20,19 +20,17 @@ export function useWaiting(version) {
   const { api } = useSession();
   const isUnread = useIsUnread();
   const [{ all, mine, tickets = [], news = [] }, setWaiting] = useState({});
-  useEffect(() => {
-    const life = new AbortController();
+  useLife([version], (signal) => {
     const load = async () => {
       const own = await api.get("/staff/queue?assignee=me&waiting=true&limit=100");
       const { waiting: all, waiting_for_me: mine, tickets } = own;
       const news = await api.get("/staff/news");
-      if (!life.signal.aborted) setWaiting({ all, mine, tickets, news });
+      if (!signal.aborted) setWaiting({ all, mine, tickets, news });
     };
     const check = () => load().catch(() => {}); // The open page says what is wrong, and the last counts stay.
     check();
-    poll(check, () => POLL_MS[document.visibilityState], life.signal, { whileHidden: true });
-    return () => life.abort();
-  }, [version]);
+    poll(check, () => POLL_MS[document.visibilityState], signal, { whileHidden: true });
+  });
   return { all, mine, unread: tickets.filter(isUnread), news };
 }
 

@@ -5,20 +5,18 @@ import { pageLanguage } from "../language.js";
 import { poll } from "../poll.js";
 import { say } from "../words.js";
 import { Icon } from "./icon.js";
-import { html, useEffect, useState } from "./preact.js";
+import { html, useLife, useState } from "./preact.js";
 
 const RECOVERY_MS = 5_000;
 
 /** While `error` says that support could not be reached, calls `onBack` whenever it can be. */
 function useRecovery(error, onBack) {
-  useEffect(() => {
+  useLife([error], (signal) => {
     if (!error?.unreachable) return;
-    const life = new AbortController();
-    const back = () => life.signal.aborted || onBack();
+    const back = () => signal.aborted || onBack();
     const check = () => new Api().get("/health").then(back, () => {});
-    poll(check, () => RECOVERY_MS, life.signal);
-    return () => life.abort();
-  }, [error]);
+    poll(check, () => RECOVERY_MS, signal);
+  });
 }
 
 export const Loading = () =>
