@@ -10,6 +10,9 @@ const UNITS = [
 
 export const count = (number) => number.toLocaleString(locale());
 
+/** For the desk, which is in English. */
+export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
 export function fileSize(bytes) {
   const [unit, size] = bytes < 1e6 ? ["kilobyte", Math.ceil(bytes / 1e3)] : ["megabyte", bytes / 1e6];
   return size.toLocaleString(locale(), { style: "unit", unit, maximumFractionDigits: 1 });

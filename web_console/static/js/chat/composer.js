@@ -44,11 +44,17 @@ export function useFittedHeight({ field, text }) {
   }, [text]);
 }
 
-export function Composer({ conversation, writing, children }) {
+/** Gives the warning to show if `text` is over the limit. The server counts code points. */
+export function useTooLong(text) {
   const limit = useSession().config.max_message_chars;
+  const warning = say("too_long", { limit: count(limit) });
+  return [...text].length > limit && html`<p class="too-long" role="alert">${warning}</p>`;
+}
+
+export function Composer({ conversation, writing, children }) {
   const { text, field, uploads } = writing;
-  const length = [...text].length; // The server counts code points.
-  const ready = (!isBlank(text) || uploads.files.length > 0) && length <= limit && uploads.ready;
+  const tooLong = useTooLong(text);
+  const ready = (!isBlank(text) || uploads.files.length > 0) && !tooLong && uploads.ready;
 
   useLife([], (signal) => {
     const takeFocus = () => !touchScreen() && document.hasFocus() && field.current.focus({ preventScroll: true });
@@ -94,7 +100,7 @@ export function Composer({ conversation, writing, children }) {
         <${AttachButton} uploads=${uploads} />
         <button class="send" aria-label=${say("send")} disabled=${!ready}><${Icon} name="send" /></button>
       </div>
-      ${length > limit && html`<p class="too-long" role="alert">${say("too_long", { limit: count(limit) })}</p>`}
+      ${tooLong}
     </form>
   `;
 }

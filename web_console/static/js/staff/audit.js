@@ -2,7 +2,7 @@
 
 import { moment, sentence } from "../format.js";
 import { html, useState } from "../ui/preact.js";
-import { Empty, Failure, Loading } from "../ui/states.js";
+import { Empty, Pending } from "../ui/states.js";
 import { useAnswer } from "./answer.js";
 import { Export, Period, periodOf, periodQuery } from "./period.js";
 
@@ -27,8 +27,7 @@ function Entries({ path, cursor }) {
   const { value, error, retry } = useAnswer(cursor ? `${path}&${new URLSearchParams({ cursor })}` : path);
   const [more, setMore] = useState(false);
   const alone = (content) => html`<li class="alone">${content}</li>`;
-  if (error) return alone(html`<${Failure} title="The log did not load" error=${error} retry=${retry} />`);
-  if (!value) return alone(html`<${Loading} />`);
+  if (!value) return alone(html`<${Pending} title="The log did not load" error=${error} retry=${retry} />`);
   if (!value.entries.length) return alone(html`<${Empty} icon="shield" title="Nothing was recorded in this period" />`);
   const line = ({ id, at, action, by_name, detail }) => {
     const details = Object.entries(detail)

@@ -1,4 +1,4 @@
-// The report's cards, and charts made of plain elements. Each gives its figures as text too.
+// The report's charts, made of plain elements. Each gives its figures as text too.
 
 import { count } from "../format.js";
 import { html } from "../ui/preact.js";
@@ -7,16 +7,6 @@ const MOST_GRID_LINES = 5;
 
 export const percent = (part, whole) => (whole ? `${Math.round((100 * part) / whole)}%` : "–");
 const share = (part, whole) => `${whole ? (100 * part) / whole : 0}%`;
-
-export const none = (words) => html`<p class="muted">${words}</p>`;
-export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-
-export const Card = ({ title, about, kind = "", children }) => html`
-  <section class="card ${kind}" aria-label=${title}>
-    <div><h2>${title}</h2>${about && html`<p class="why-not">${about}</p>`}</div>
-    ${children}
-  </section>
-`;
 
 /** `rows` is a list of `[label, number]`. */
 export function Bars({ rows }) {

@@ -1,7 +1,6 @@
 // Where staff write replies, notes and hints. Each keeps its own words, so that a change of tab cannot send a note to a customer.
 
-import { isBlank, touchScreen, useFittedHeight } from "../chat/composer.js";
-import { count } from "../format.js";
+import { isBlank, touchScreen, useFittedHeight, useTooLong } from "../chat/composer.js";
 import { Icon } from "../ui/icon.js";
 import { html, useEffect, useSession, useState } from "../ui/preact.js";
 import { Alert, useRequest } from "../ui/states.js";
@@ -100,10 +99,9 @@ export function HintComposer({ conversation, writing, tabs, onDraft }) {
 
 /** Staff write in paragraphs, so Enter is a new line. */
 function Editor({ kind = "", writing, label, verb, hint, blocked, frozen, optional, onSend, children }) {
-  const limit = useSession().config.max_message_chars;
   const { text, field } = writing;
   const [previewing, setPreviewing] = useState(false);
-  const tooLong = [...text].length > limit;
+  const tooLong = useTooLong(text);
   const ready = (optional || !isBlank(text)) && !tooLong && !blocked && !frozen;
   useEffect(() => {
     const typingElsewhere = document.activeElement.matches("input, textarea");
@@ -141,7 +139,7 @@ function Editor({ kind = "", writing, label, verb, hint, blocked, frozen, option
           <${Icon} name=${ICONS[kind] ?? "send"} />
         </button>
       </div>
-      ${tooLong && html`<p class="too-long" role="alert">${say("too_long", { limit: count(limit) })}</p>`}
+      ${tooLong}
     </form>
   `;
 }

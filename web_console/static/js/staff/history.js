@@ -1,6 +1,6 @@
 // Who did what to the ticket, and when. What the chat and the trace already show has no line here.
 
-import { moment } from "../format.js";
+import { counted, moment } from "../format.js";
 import { html, useState } from "../ui/preact.js";
 import { MAIL_FAILURES, transferName } from "./channels.js";
 import { REASONS } from "./labels.js";
@@ -36,7 +36,7 @@ const LINES = {
   "message.added": (event) => event.role === "staff" && `${who(event)} replied`,
   "reply.held": ({ review, waiting_actions: waiting }) => {
     const reply = { approved: "A reviewed reply", rejected: "A rejected reply", unreviewed: "An unreviewed reply" };
-    return `${reply[review]} was held${waiting ? `, with ${waiting} action${waiting > 1 ? "s" : ""} waiting` : ""}`;
+    return `${reply[review]} was held${waiting ? `, with ${counted(waiting, "action")} waiting` : ""}`;
   },
   "reply.decided": (event) => {
     if (event.in_helpdesk && event.decision !== "withdrawn")

@@ -1,14 +1,15 @@
 // The support lead's report: how the desk did, and what to fix.
 
-import { count, sentence } from "../format.js";
+import { count, counted, sentence } from "../format.js";
 import { poll } from "../poll.js";
 import { link } from "../route.js";
 import { Icon } from "../ui/icon.js";
 import { html, useLayoutEffect, useLife, useRef, useSession, useState } from "../ui/preact.js";
-import { Alert, Empty, Failure, Loading } from "../ui/states.js";
+import { Alert, Empty, Pending } from "../ui/states.js";
 import { useAnswer } from "./answer.js";
 import { Audit } from "./audit.js";
-import { Bars, Card, Columns, Legend, Split, counted, none, percent, sum } from "./charts.js";
+import { Card, none } from "./card.js";
+import { Bars, Columns, Legend, Split, percent, sum } from "./charts.js";
 import { Dollars, REASONS } from "./labels.js";
 import { Export, Period, periodOf, periodQuery } from "./period.js";
 import { Sample } from "./spot-checks.js";
@@ -35,13 +36,6 @@ function Figures({ query }) {
   const scroller = useRef();
   useLayoutEffect(() => void (scroller.current.scrollTop = kept.top), []);
 
-  let body = error
-    ? html`<${Failure} title="The report did not load" error=${error} retry=${retry} />`
-    : html`<${Loading} />`;
-  if (report)
-    body = report.tickets
-      ? html`<${Findings} report=${report} tick=${tick} />`
-      : html`<${Empty} icon="chart" title="No ticket was opened in this period" />`;
   const caution = (icon, words) => html`<p class="caution"><${Icon} name=${icon} />${words}</p>`;
   return html`
     <div class="scrolls" ref=${scroller} onScroll=${({ target }) => (kept.top = target.scrollTop)}>
@@ -59,7 +53,7 @@ function Figures({ query }) {
         <${Alert} error=${report && error} />
         ${report?.stand_in && caution("flask", "These figures are not from real traffic.")}
         ${report?.deleted > 0 && caution("alert", `Erased or expired, and so in the figures but in no list or export: ${counted(report.deleted, "ticket")}.`)}
-        ${body}
+        ${report ? html`<${Findings} report=${report} tick=${tick} />` : html`<${Pending} title="The report did not load" error=${error} retry=${retry} />`}
       </div>
     </div>
   `;
@@ -73,6 +67,7 @@ function useTick() {
 }
 
 function Findings({ report, tick }) {
+  if (!report.tickets) return html`<${Empty} icon="chart" title="No ticket was opened in this period" />`;
   const { handoffs, first_replies: replies, drafts } = report;
   const reasons = Object.entries(handoffs).map(([reason, number]) => [REASONS[reason] ?? sentence(reason), number]);
   const waits = replies.within.map(({ seconds, tickets }, place) => {

@@ -1,13 +1,12 @@
 // Choosing many tickets of a list, what to do with them, and how that went.
 
-import { isBlank, useWriting } from "../chat/composer.js";
-import { count } from "../format.js";
+import { isBlank, useTooLong, useWriting } from "../chat/composer.js";
+import { count, counted } from "../format.js";
 import { ticketLink } from "../route.js";
 import { Confirm } from "../ui/confirm.js";
 import { directed } from "../ui/directed.js";
 import { html, useEffect, useRef, useSession, useState } from "../ui/preact.js";
 import { Alert, useRequest } from "../ui/states.js";
-import { say } from "../words.js";
 import { Batch } from "./batch.js";
 import { undecided } from "./commands.js";
 import { Preview } from "./preview.js";
@@ -15,7 +14,7 @@ import { Preview } from "./preview.js";
 const MOST = 1_000;
 const AFTERWARDS = { "": "Keep them, claimed by me", "hand-back": "Hand them back to the crew", close: "Close them" };
 
-const tickets = (number) => `${count(number)} ${number === 1 ? "ticket" : "tickets"}`;
+const tickets = (number) => counted(number, "ticket");
 
 /** `chosen` has each ticket as it was when it was ticked, so that whatever comes on it later counts as unseen. */
 export function useSelection(shown = []) {
@@ -94,14 +93,13 @@ export function SelectionBar({ selection: { shown, chosen, set, clear }, path, m
 
 /** The words keep their id until they change, so sending them again reaches only those who have not had them. */
 function Answer({ chosen, onStart, onClose }) {
-  const limit = useSession().config.max_message_chars;
   const { id, text, update } = useWriting("many");
   const [then, setThen] = useState("");
   const dialog = useRef();
   useEffect(() => dialog.current.showModal(), []);
   const drafts = chosen.filter((ticket) => undecided(ticket) && !ticket.awaiting_approval).length;
   const elsewhere = chosen.filter(({ handoff, transferred }) => !handoff || transferred).length;
-  const tooLong = [...text].length > limit;
+  const tooLong = useTooLong(text);
   const send = () => {
     dialog.current.close();
     onStart({ reply: { id, text: text.trim() }, then }, () => update({ text: "" }));
@@ -115,7 +113,7 @@ function Answer({ chosen, onStart, onClose }) {
         ${elsewhere > 0 && ` It brings ${tickets(elsewhere)} back from the crew, your helpdesk or being closed.`}
       </p>
       <textarea class="quote edit" dir="auto" aria-label="Reply to all of them" value=${text} onInput=${(event) => update({ text: event.target.value, id: crypto.randomUUID() })}></textarea>
-      ${tooLong && html`<p class="too-long" role="alert">${say("too_long", { limit: count(limit) })}</p>`}
+      ${tooLong}
       ${!isBlank(text) && html`<${Preview} text=${text} />`}
       <label>
         Afterwards
@@ -125,7 +123,7 @@ function Answer({ chosen, onStart, onClose }) {
       </label>
       <div class="buttons">
         <button class="button" onClick=${() => dialog.current.close()}>Cancel</button>
-        <button class="button primary" disabled=${isBlank(text) || tooLong} onClick=${send}>Send to ${count(chosen.length)}</button>
+        <button class="button primary" disabled=${isBlank(text) || Boolean(tooLong)} onClick=${send}>Send to ${count(chosen.length)}</button>
       </div>
     </dialog>
   `;

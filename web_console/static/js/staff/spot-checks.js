@@ -6,7 +6,8 @@ import { directed } from "../ui/directed.js";
 import { html } from "../ui/preact.js";
 import { Alert } from "../ui/states.js";
 import { useAnswer } from "./answer.js";
-import { Card, none, percent } from "./charts.js";
+import { Card, none } from "./card.js";
+import { percent } from "./charts.js";
 import { periodOf, periodQuery } from "./period.js";
 import { TeachLink } from "./playbook/teach-link.js";
 

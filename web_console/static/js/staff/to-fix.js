@@ -1,13 +1,13 @@
 // The report's lists: gaps, replies that were rated down, and resolutions that were marked wrong.
 
-import { count } from "../format.js";
+import { count, counted } from "../format.js";
 import { link, ticketLink } from "../route.js";
 import { tabStorage } from "../storage.js";
 import { directed } from "../ui/directed.js";
 import { Icon } from "../ui/icon.js";
 import { Link } from "../ui/markdown.js";
 import { html, useRedraw, useSession } from "../ui/preact.js";
-import { Card, counted, none } from "./charts.js";
+import { Card, none } from "./card.js";
 import { TeachLink } from "./playbook/teach-link.js";
 
 export function ToFix({ report: { gaps, rated_down, marked_wrong, ratings, lists_are_partial, deleted } }) {

@@ -40,6 +40,10 @@ export function Failure({ title, error, retry }) {
   `;
 }
 
+/** In place of something that has not loaded: yet, or because of `error`. */
+export const Pending = ({ title, error, retry }) =>
+  error ? html`<${Failure} title=${title} error=${error} retry=${retry} />` : html`<${Loading} />`;
+
 /** `unavailable` and `try_again` of each translation that ships. */
 const BUILT_IN = new Map([
   ["en", ["Support is not available", "Try again"]],
@@ -66,11 +70,7 @@ export const Alert = ({ error, children }) =>
 /** Everything around a ticket list's rows. A list that was loaded once stays on screen when a later load fails. */
 export function Paged({ list, empty, children }) {
   useRecovery(list.tickets && list.error, list.retry);
-  if (!list.tickets) {
-    return list.error
-      ? html`<${Failure} title=${say("list_failed")} error=${list.error} retry=${list.retry} />`
-      : html`<${Loading} />`;
-  }
+  if (!list.tickets) return html`<${Pending} title=${say("list_failed")} error=${list.error} retry=${list.retry} />`;
   return html`
     <${Alert} error=${list.error} />
     ${list.tickets.length ? children : empty}
@@ -83,9 +83,8 @@ export function Loaded({ conversation, missing, children }) {
   const { ticket, error, isNew } = conversation;
   if (error?.status === 404 || error?.status === 400) return missing;
   if (ticket || isNew) return children;
-  if (!error) return html`<${Loading} />`;
   const retry = () => conversation.refresh();
-  return html`<${Failure} title=${say("conversation_failed")} error=${error} retry=${retry} />`;
+  return html`<${Pending} title=${say("conversation_failed")} error=${error} retry=${retry} />`;
 }
 
 /** For buttons that call the API. `run` ignores a second press while the first is under way. */

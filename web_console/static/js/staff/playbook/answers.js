@@ -6,8 +6,9 @@ import { Markdown } from "../../ui/markdown.js";
 import { html, useSession, useState } from "../../ui/preact.js";
 import { Alert, Loading } from "../../ui/states.js";
 import { useAnswer } from "../answer.js";
+import { Card, none } from "../card.js";
 import { has } from "./draft.js";
-import { Card, Field, Form, Unpublished } from "./parts.js";
+import { Field, Form, Unpublished } from "./parts.js";
 
 const QUESTION_CHARS = 500;
 const TEXT_CHARS = 4_000;
@@ -65,7 +66,7 @@ export function Answers({ draft }) {
   `;
   return html`
     <${Card} title="Answers" kind="wide" about="Searched with the articles, and they win over them. Staff can insert one as a saved reply. Up to 200.">
-      ${answers.length ? html`<ul class="entries">${answers.map(row)}</ul>` : html`<p class="muted">There are none yet.</p>`}
+      ${answers.length ? html`<ul class="entries">${answers.map(row)}</ul>` : none("There are none yet.")}
       ${lead && (editing === "" ? form() : html`<div><button class="button" onClick=${() => setEditing("")}><${Icon} name="plus" />Add an answer</button></div>`)}
     <//>
   `;

@@ -3,8 +3,9 @@
 import { moment } from "../../format.js";
 import { html, useSession } from "../../ui/preact.js";
 import { Alert, useRequest } from "../../ui/states.js";
+import { Card, none } from "../card.js";
 import { PATH } from "./draft.js";
-import { Card, Field, Form } from "./parts.js";
+import { Field, Form } from "./parts.js";
 
 const HOUR_MS = 3_600_000;
 const asLocal = (date) => new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
@@ -20,7 +21,7 @@ export function Notice({ draft }) {
   return html`
     <${Card} title="Incident notice" about="Customers see it above the chat, and the crew tells those whom it affects.">
       ${showing && html`<p class="caution" role="status"><span><bdi>${notice}</bdi> (until ${moment(notice_until)})</span></p>`}
-      ${!showing && !lead && html`<p class="muted">There is none.</p>`}
+      ${!showing && !lead && none("There is none.")}
       ${
         lead &&
         html`<${Form} onValues=${announce}>
@@ -49,7 +50,7 @@ export function Pause({ draft }) {
   const resume = () => request.run(() => draft.publishNow({ paused: false }));
   return html`
     <${Card} title="Pause" about="Every new message goes to a person, and no model is called.">
-      ${paused ? html`<p class="caution" role="status">The crew is paused.</p>` : !user.lead && html`<p class="muted">The crew is running.</p>`}
+      ${paused ? html`<p class="caution" role="status">The crew is paused.</p>` : !user.lead && none("The crew is running.")}
       ${
         user.lead &&
         html`<${Form} onValues=${pause}>

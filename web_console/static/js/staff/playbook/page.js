@@ -1,7 +1,7 @@
 // The playbook's page. Staff read it, and leads change, rehearse and publish it.
 
 import { html, useSession } from "../../ui/preact.js";
-import { Alert, Failure, Loading, useRequest } from "../../ui/states.js";
+import { Alert, Pending, useRequest } from "../../ui/states.js";
 import { Answers, Teach } from "./answers.js";
 import { useDraft } from "./draft.js";
 import { Notice, Pause } from "./incident.js";
@@ -19,7 +19,7 @@ export function Playbook({ query }) {
     <div class="scrolls">
       <div class="listing playbook">
         <header><h1>Playbook</h1><p class="muted" role="status">${latest && `Version ${latest.version}. ${about}`}</p></header>
-        ${!latest && (error ? html`<${Failure} title="The playbook did not load" error=${error} retry=${retry} />` : html`<${Loading} />`)}
+        ${!latest && html`<${Pending} title="The playbook did not load" error=${error} retry=${retry} />`}
         ${latest ? html`<${Cards} draft=${draft} query=${query} />` : error?.status === 503 && html`<${Versions} draft=${draft} />`}
       </div>
     </div>

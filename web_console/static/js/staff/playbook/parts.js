@@ -15,13 +15,6 @@ export const PARTS = {
 };
 export const named = (parts) => [...new Set(parts.map((part) => PARTS[part]))].join(", ");
 
-export const Card = ({ title, about, kind = "", children }) => html`
-  <section class="card ${kind}" aria-label=${title}>
-    <div><h2>${title}</h2>${about && html`<p class="why-not">${about}</p>`}</div>
-    ${children}
-  </section>
-`;
-
 /** `onValues` gets the form's fields by name, trimmed, and then the form. */
 export function Form({ onValues, children }) {
   const submit = (event) => {

@@ -6,9 +6,9 @@ import { Markdown } from "../../ui/markdown.js";
 import { html, useEffect, useRef, useSession, useState } from "../../ui/preact.js";
 import { Alert, useRequest } from "../../ui/states.js";
 import { useAnswer } from "../answer.js";
+import { Card, none } from "../card.js";
 import { Badge, Dollars, REASONS } from "../labels.js";
 import { PATH, same } from "./draft.js";
-import { Card } from "./parts.js";
 
 const AT_ONCE = 3;
 
@@ -87,7 +87,7 @@ export function Rehearsal({ rehearsals }) {
             <ul class="entries">${rehearsals.tickets.map(row)}</ul>
             <div class="buttons" aria-busy=${rehearsals.busy}><button class="button" onClick=${rehearsals.run}>Rehearse</button></div>
           `
-          : html`<p class="muted">Press “Teach the crew” on a ticket or in the report to rehearse it, and to save it for next time.</p>`
+          : none("Press “Teach the crew” on a ticket or in the report to rehearse it, and to save it for next time.")
       }
       <${Alert} error=${saving.error} />
     <//>

@@ -4,8 +4,9 @@ import { sentence } from "../../format.js";
 import { html, useSession, useState } from "../../ui/preact.js";
 import { Alert } from "../../ui/states.js";
 import { useAnswer } from "../answer.js";
+import { Card, none } from "../card.js";
 import { PATH } from "./draft.js";
-import { Card, Field, Form, Unpublished } from "./parts.js";
+import { Field, Form, Unpublished } from "./parts.js";
 
 const MODES = { live: "Live", drafts: "Drafts" };
 
@@ -83,7 +84,7 @@ export function Withdrawn({ draft }) {
     html`<${Line} text=${id} published=${draft.latest.withdrawn.includes(id)} onRemove=${() => draft.change({ withdrawn: withdrawn.filter((each) => each !== id) })} />`;
   return html`
     <${Card} title="Withdrawn articles" about="The crew neither reads nor cites them. Up to 100.">
-      ${withdrawn.length ? html`<ul class="entries">${withdrawn.map(row)}</ul>` : html`<p class="muted">There are none.</p>`}
+      ${withdrawn.length ? html`<ul class="entries">${withdrawn.map(row)}</ul>` : none("There are none.")}
       ${
         useSession().user.lead &&
         html`<${Form} onValues=${find}>
@@ -94,7 +95,7 @@ export function Withdrawn({ draft }) {
         <//>`
       }
       <${Alert} error=${error} />
-      ${value && (value.articles.length ? html`<ul class="entries">${value.articles.map(offer)}</ul>` : html`<p class="muted">None was found.</p>`)}
+      ${value && (value.articles.length ? html`<ul class="entries">${value.articles.map(offer)}</ul>` : none("None was found."))}
     <//>
   `;
 }

@@ -5,8 +5,9 @@ import { Icon } from "../../ui/icon.js";
 import { html, useSession, useState } from "../../ui/preact.js";
 import { Alert, useRequest } from "../../ui/states.js";
 import { useAnswer } from "../answer.js";
+import { Card } from "../card.js";
 import { PATH } from "./draft.js";
-import { Card, PARTS, named } from "./parts.js";
+import { PARTS, named } from "./parts.js";
 
 const PAGE = 10;
 
