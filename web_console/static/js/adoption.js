@@ -63,7 +63,7 @@ async function adoptIfWanted(token, { api, signOut }, isHere) {
 
 async function ticketsOf(value) {
   try {
-    return (await new Api({ get: () => value, lost() {} }).get("/tickets?limit=1")).tickets;
+    return (await new Api({ get: () => value }).get("/tickets?limit=1")).tickets;
   } catch (error) {
     if (error.status === 401) return [];
     throw error;

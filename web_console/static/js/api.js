@@ -31,7 +31,7 @@ export class Api {
 
   /**
    * `tokens.get(refused, writing, seconds)` resolves to an access token other than `refused`, for a request that may
-   * be `writing`, and if it can to one that lasts that long. `tokens.lost()` hears that none works.
+   * be `writing`, and if it can to one that lasts that long. `tokens.lost()`, if given, hears that none works.
    */
   constructor(tokens) {
     this.#tokens = tokens;
@@ -108,7 +108,7 @@ export class Api {
     const { detail, unanswered } = await response.json().catch(() => ({}));
     const problem = new Problem(response.status, (this.detailed && detail) || refusal(path, response.status));
     problem.unanswered = unanswered;
-    if (problem.status === 401) this.#tokens?.lost(problem);
+    if (problem.status === 401) this.#tokens?.lost?.(problem);
     throw problem;
   }
 }

@@ -17,7 +17,7 @@ async function main() {
   const brief = location.search || !window.opener ? kept.read() : await askTheChat();
   await speak(brief?.language);
   if (!brief || brief.mark !== signInMark()) return end("connect_failed");
-  const api = new Api({ get: () => brief.token, lost() {} });
+  const api = new Api({ get: () => brief.token });
   const path = `/tickets/${encodeURIComponent(brief.ticket)}`;
   document.title = say("connect", { account: brief.account.title });
   try {

@@ -90,7 +90,7 @@ export class Guest {
       await before?.(writing);
       return this.#tokenFor(refused, writing);
     };
-    return new GuestApi({ get, lost() {} });
+    return new GuestApi({ get });
   }
 
   forget() {

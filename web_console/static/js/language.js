@@ -4,12 +4,10 @@ import { Api } from "./api.js";
 import { putInUse } from "./words.js";
 
 const MAX_TAG_CHARS = 100;
+const framedIn = new URLSearchParams(location.search).get("language");
 
 /** Of the page that frames the chat, which embed.js passes on, or else of the browser. */
-export const pageLanguage = (new URLSearchParams(location.search).get("language") || navigator.language).slice(
-  0,
-  MAX_TAG_CHARS,
-);
+export const pageLanguage = (framedIn || navigator.language).slice(0, MAX_TAG_CHARS);
 
 const fetched = new Map();
 let latest;

@@ -74,7 +74,7 @@ export class Visitor {
         return token;
       };
       // Only the API knows which of a token's claims names the customer.
-      const user = await new Api({ get, lost() {} }).get("/me");
+      const user = await new Api({ get }).get("/me");
       this.#token = token;
       if (user.id === this.user?.id) return;
       this.guest = null;

@@ -6,11 +6,10 @@ import { useSession, useState } from "../ui/preact.js";
 export function useCommands(conversation) {
   const { user } = useSession();
   const [latest, setLatest] = useState({});
-  const lastOwnEvent = () =>
-    Math.max(
-      0,
-      ...[...conversation.history.values()].filter(({ by }) => by?.id === user.id).map(({ number }) => number),
-    );
+  const lastOwnEvent = () => {
+    const own = [...conversation.history.values()].filter(({ by }) => by?.id === user.id);
+    return Math.max(0, ...own.map(({ number }) => number));
+  };
   const run = async (name, { body, query, onDone } = {}) => {
     if (latest.busy) return;
     const command = { name, eventBefore: lastOwnEvent() };

@@ -47,19 +47,16 @@ export function Decision({ conversation, commands, editing, actions, arrived }) 
     !draft.requested && ticket.questions.some((each) => each.needs_own_reply && held.questions.includes(each.number));
   const outgoing = !pending.length && runningTask(conversation) === "draft";
   const limit = config.max_message_chars;
-  const firstOf = (...reasons) => reasons.find(Boolean);
-  const cannotDecide = firstOf(
-    ticket.obstacles.approval,
-    outgoing && "The crew is drafting a reply to the latest message, which will replace this.",
-    !noticed && "This has just come up. Read it first.",
-  );
-  const cannotApprove = firstOf(
-    cannotDecide,
-    wroteLast > readThrough && "To send it, first read what the customer has written.",
-    draft.missing_actions !== false && !edited && "To send it, first change the words.",
-    edited && !text && "To send it, write some words.",
-    edited && [...text].length > limit && `The limit is ${count(limit)} characters.`,
-  );
+  const cannotDecide =
+    ticket.obstacles.approval ||
+    (outgoing && "The crew is drafting a reply to the latest message, which will replace this.") ||
+    (!noticed && "This has just come up. Read it first.");
+  const cannotApprove =
+    cannotDecide ||
+    (wroteLast > readThrough && "To send it, first read what the customer has written.") ||
+    (draft.missing_actions !== false && !edited && "To send it, first change the words.") ||
+    (edited && !text && "To send it, write some words.") ||
+    (edited && [...text].length > limit && `The limit is ${count(limit)} characters.`);
   const onTurningDown = awaited
     ? `${labels.decline} tells the customer that their request was declined. Withdraw tells them nothing.`
     : `${retry ? "Withdraw" : labels.decline} runs nothing, and tells the customer nothing.`;

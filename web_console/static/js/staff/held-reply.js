@@ -48,10 +48,9 @@ function Review({ draft: { review, objection, author, requested } }) {
     rejected: `This draft was rejected. ${objection}`,
     unreviewed: "No reviewer has passed this draft. Check it yourself.",
   };
-  const labels = { approved: "Reviewed" };
   return html`
     <p class="plain" dir="auto">
-      <${Badge} name=${review}>${labels[review]}<//> ${findings[review]}
+      <${Badge} name=${review}>${review === "approved" ? "Reviewed" : undefined}<//> ${findings[review]}
       ${requested && " It goes out as your own reply."}
       ${author && !requested && ` ${author.name} has since rewritten its words.`}
     </p>

@@ -16,16 +16,14 @@ export function StillOpen({ conversation }) {
   const drafted = undecided(ticket)?.questions ?? [];
   const quoted = ({ number, reason }) => drafted.includes(number) || (!reason && number > drafted.at(-1));
   const open = ticket.questions.filter((question) => !question.with_helpdesk && !quoted(question));
-  const messages = asked(
-    conversation,
-    open.map(({ number }) => number),
-  );
+  const reasons = new Map(open.map(({ number, reason }) => [number, reason]));
+  const messages = asked(conversation, reasons.keys());
   if (!messages.some(({ number }) => number !== ticket.latest?.number || drafted.length))
     return (
       ticket.needs === "reply" && ticket.handoff.held && html`<p class="caution">The customer still needs a reply.</p>`
     );
   const line = ({ number, text, at }) => {
-    const { reason } = open.find((question) => question.number === number);
+    const reason = reasons.get(number);
     return html`
       <li key=${number}>
         <blockquote class="asked plain" dir="auto">${directed(text)}</blockquote>

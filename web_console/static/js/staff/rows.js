@@ -15,16 +15,15 @@ export function Rows({ tickets, queued, current, selection }) {
   const isUnread = useIsUnread();
   const state = (ticket) => html`<${State} ticket=${ticket} />`;
   const category = (ticket) => ticket.category && sentence(ticket.category);
+  const claimant = ({ handoff: { assignee } }) => {
+    if (!assignee) return html`<span class="muted unclaimed">Unclaimed</span>`;
+    return assignee.id === user.id ? "You" : assignee.name;
+  };
   const columns = queued
     ? {
         Reason: state,
         Category: category,
-        "Claimed by": ({ handoff: { assignee } }) =>
-          assignee
-            ? assignee.id === user.id
-              ? "You"
-              : assignee.name
-            : html`<span class="muted unclaimed">Unclaimed</span>`,
+        "Claimed by": claimant,
         Waiting: ({ waits_since }) => (waits_since ? age(waits_since) : html`<span class="muted">Answered</span>`),
       }
     : {

@@ -91,12 +91,9 @@ function Figures({ cost, unknown }) {
 /** "us.anthropic.claude-haiku-4-5-20251001-v1:0" is "claude-haiku-4-5". The detail has the whole id. */
 function title({ kind, name }) {
   if (kind === "agent") return sentence(name);
-  return kind === "model"
-    ? name
-        .split(/[./]/)
-        .at(-1)
-        .replace(/(-\d{8})?-v\d+(:\d+)?$/, "")
-    : name;
+  if (kind !== "model") return name;
+  const model = name.split(/[./]/).at(-1);
+  return model.replace(/(-\d{8})?-v\d+(:\d+)?$/, "");
 }
 
 /** What the step came to, at a glance. */

@@ -14,7 +14,7 @@ export function ToFix({ report: { gaps, rated_down, marked_wrong, ratings, lists
   const partial = lists_are_partial ? " There were too many to read, so this is of the period's latest." : "";
   const list = (items, Item) =>
     items.length
-      ? html`<ul class="to-fix">${items.map((item) => html`<${Item} ...${item} />`)}</ul>`
+      ? html`<ul class="entries to-fix">${items.map((item) => html`<${Item} ...${item} />`)}</ul>`
       : none(deleted ? "There are none among the tickets that are still kept." : "There were none.");
   return html`
     <${Card} title="Questions that no article answered" about="The commonest first. What staff wrote is often most of the missing answer.${partial}">

@@ -34,12 +34,8 @@ export function Guidance({ draft }) {
   };
   const rows = ["", ...Object.keys(shown.category_guidance)].flatMap((category) =>
     linesOf(shown, category).map((text, _, lines) => {
-      const remove = () =>
-        set(
-          category,
-          lines.filter((each) => each !== text),
-        );
-      return html`<${Line} text=${text} label=${category && sentence(category)} published=${linesOf(latest, category).includes(text)} onRemove=${remove} />`;
+      const others = lines.filter((each) => each !== text);
+      return html`<${Line} text=${text} label=${category && sentence(category)} published=${linesOf(latest, category).includes(text)} onRemove=${() => set(category, others)} />`;
     }),
   );
   return html`
