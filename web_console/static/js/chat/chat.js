@@ -20,7 +20,8 @@ const MARGIN_PX = 16;
  * Each message can be given a `byline`, something `below` that and something `after` it. The desk brings a `composer`.
  */
 export function Chat({ conversation, writing, role, welcome, children, byline, below, after, composer }) {
-  const { outbox, queued, arrivedLate, awaitedTurn, error, transcript: messages } = conversation;
+  const { awaitedTurn, error, transcript: messages } = conversation;
+  const { outbox, queued, arrivedLate } = conversation.sending;
   const empty = !messages.length && !outbox;
   const scroller = useStickToEnd(!empty, queued.at(-1)?.id ?? outbox?.id);
   // On a touch screen, focus in the composer would raise the keyboard over the answer.
@@ -72,9 +73,9 @@ export function Chat({ conversation, writing, role, welcome, children, byline, b
   `;
 }
 
-export function Suggestions({ conversation }) {
+export function Suggestions({ conversation: { sending } }) {
   const { suggestions } = useSession().config;
-  const ask = (text) => conversation.outbox || conversation.send(text, "customer");
+  const ask = (text) => sending.outbox || sending.send(text, "customer");
   return html`
     <ul class="choices" aria-label=${say("suggestions")}>
       ${suggestions.map(

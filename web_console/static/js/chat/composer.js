@@ -68,7 +68,7 @@ export function Composer({ conversation, writing, children }) {
   const submit = (event) => {
     event.preventDefault();
     if (!ready) return;
-    conversation.send(isBlank(text) ? "" : text.trim(), "customer", uploads.take());
+    conversation.sending.send(isBlank(text) ? "" : text.trim(), "customer", uploads.take());
     writing.update({ text: "" });
     field.current.focus();
   };

@@ -12,14 +12,14 @@ export function Confirmation({ message: { number, confirmation }, conversation, 
   const { id, preface, summaries } = confirmation;
   const { api } = useSession();
   const request = useRequest();
-  const { ticket, outbox, queued, awaitedTurn } = conversation;
+  const { ticket, sending, awaitedTurn } = conversation;
   const open = ticket?.awaiting_confirmation === id;
   const closed = !open && ticket?.last_message >= number; // The stream brings the message before the ticket.
-  const busy = Boolean(request.busy || outbox || queued.length || awaitedTurn);
+  const busy = Boolean(request.busy || sending.outbox || sending.queued.length || awaitedTurn);
   const answer = (confirm) => () =>
     request.run(() => {
       setTimeout(() => conversation.refresh(), SHOW_PROGRESS_MS);
-      const path = `/tickets/${encodeURIComponent(conversation.id)}/confirmation`;
+      const path = `${conversation.path}/confirmation`;
       return api.post(path, { id, confirm }).finally(() => conversation.refresh());
     });
   const buttons = html`

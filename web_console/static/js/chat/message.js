@@ -1,8 +1,8 @@
 // One message in the transcript.
 
-import { namesOf } from "../conversation.js";
 import { moment } from "../format.js";
 import { useShown } from "../reading.js";
+import { namesOf } from "../sending.js";
 import { directed } from "../ui/directed.js";
 import { Icon } from "../ui/icon.js";
 import { Link, Markdown } from "../ui/markdown.js";

@@ -89,8 +89,8 @@ function useLauncher(tickets, unread, current) {
 
 function useListedConversation(id, onCreated, onTicket) {
   const conversation = useConversation(id, onCreated);
-  const { ticket, outbox } = conversation;
-  useEffect(() => void (ticket && onTicket(ticket)), [ticket, outbox?.id, outbox?.error]);
+  const { ticket, sending } = conversation;
+  useEffect(() => void (ticket && onTicket(ticket)), [ticket, sending.outbox?.id, sending.outbox?.error]);
   return conversation;
 }
 
@@ -104,7 +104,8 @@ function Conversation({ route, unfinished, news, onTicket }) {
   const { config, guest } = useSession();
   const conversation = useListedConversation(route.ticket, route.onCreated, onTicket);
   const writing = useWriting(route.ticket);
-  const { ticket, forPerson, isNew } = conversation;
+  const { ticket, isNew } = conversation;
+  const { forPerson } = conversation.sending;
   const known = isNew || Boolean(ticket);
   // If the words do not load, those that are showing will do.
   useEffect(() => void (known && speak(ticket?.language).catch(() => {})), [known, ticket?.language]);

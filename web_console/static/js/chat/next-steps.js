@@ -8,7 +8,8 @@ import { say } from "../words.js";
 /** Asking for a person comes first in the row, so that an answer does not move it from under a finger. */
 export function NextSteps({ conversation, writing }) {
   const request = useRequest();
-  const { ticket, outbox, queued, forPerson, transcript } = conversation;
+  const { ticket, transcript, sending } = conversation;
+  const { outbox, queued, forPerson } = sending;
   const awaiting = ticket?.awaiting_approval;
   const answered = ["crew", "staff"].includes(transcript.at(-1)?.role) && !outbox && !queued.length;
   // The crew answered this without their account, and may have asked them to sign in for it.
@@ -16,7 +17,7 @@ export function NextSteps({ conversation, writing }) {
   const askedAsGuest = answered && ticket?.status === "open" && asked?.number <= ticket.guest_messages;
   const act = (action) => () => request.run(() => conversation.act(action));
   const address = (person) => () => {
-    conversation.addressPerson(person);
+    sending.addressPerson(person);
     writing.field.current.focus();
   };
   const button = (icon, label, onClick) => html`
@@ -29,7 +30,7 @@ export function NextSteps({ conversation, writing }) {
       ${ticket && ticket.status !== "with_human" && button("person", "ask_person", act("handoff"))}
       ${!ticket && !outbox && !forPerson && button("person", "ask_person", address(true))}
       ${!ticket && !outbox && forPerson && button("spark", "ask_assistant", address(false))}
-      ${askedAsGuest && button("spark", "ask_again", () => conversation.send(asked.text, "customer"))}
+      ${askedAsGuest && button("spark", "ask_again", () => sending.send(asked.text, "customer"))}
       ${ticket && ticket.status !== "closed" && answered && !awaiting && !ticket.awaiting_confirmation && button("check", "solved", act("close"))}
     </div>
   `;

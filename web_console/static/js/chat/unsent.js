@@ -11,18 +11,19 @@ const Contents = ({ message: { role, text, files } }) => html`
 `;
 
 export function Unconfirmed({ conversation, onEdit }) {
-  const { role, error, seen, refused, doubtful } = conversation.outbox;
-  const overtaken = refused && (role === "staff" ? conversation.reading.shown > seen : conversation.arrivedLate);
+  const { sending } = conversation;
+  const { role, error, seen, refused, doubtful } = sending.outbox;
+  const overtaken = refused && (role === "staff" ? conversation.reading.shown > seen : sending.arrivedLate);
   const obstacle = role === "staff" && conversation.ticket?.obstacles.replies;
-  const edit = () => onEdit(conversation.takeBack());
+  const edit = () => onEdit(sending.takeBack());
   const retry = html`
-    <button class="button small ${overtaken ? "" : "primary"}" onClick=${() => conversation.retry()}>
+    <button class="button small ${overtaken ? "" : "primary"}" onClick=${() => sending.retry()}>
       ${say(overtaken ? "send_anyway" : "retry")}
     </button>
   `;
   return html`
     <div class="message own pending from-${role} ${error ? "unsent" : ""}">
-      <${Contents} message=${conversation.outbox} />
+      <${Contents} message=${sending.outbox} />
       ${
         error
           ? html`
@@ -38,8 +39,8 @@ export function Unconfirmed({ conversation, onEdit }) {
   `;
 }
 
-function whyQueued({ outbox, awaitedTurn }) {
-  if (outbox) return say("queued_behind_message");
+function whyQueued({ sending, awaitedTurn }) {
+  if (sending.outbox) return say("queued_behind_message");
   return say(awaitedTurn ? "queued_behind_answer" : "queued");
 }
 
@@ -48,7 +49,7 @@ export const Queued = ({ message, conversation, onEdit }) => html`
     <${Contents} message=${message} />
     <p class="byline">
       ${whyQueued(conversation)}
-      <button class="link-button" aria-label=${say("edit_queued")} onClick=${() => onEdit(conversation.unqueue(message))}>
+      <button class="link-button" aria-label=${say("edit_queued")} onClick=${() => onEdit(conversation.sending.unqueue(message))}>
         ${say("edit")}
       </button>
     </p>

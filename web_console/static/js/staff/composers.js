@@ -15,7 +15,7 @@ const ICONS = { "as-note": "lock", "as-hint": "spark" };
 const LEAVES_LATER_ONES = "This was written before their latest message, which will still wait for an answer.";
 
 export function ReplyComposer({ conversation, writing, tabs }) {
-  const { ticket, outbox } = conversation;
+  const { ticket, sending } = conversation;
   const { config } = useSession();
   const refused = ticket?.obstacles.replies;
   if (refused && !writing.text)
@@ -24,7 +24,7 @@ export function ReplyComposer({ conversation, writing, tabs }) {
   const later = answers && ticket?.questions.some(({ number }) => number > answers);
   const effects = [later ? LEAVES_LATER_ONES : effectOfReplying(ticket), ticket && reach(ticket, config.email)];
   const send = (text) => {
-    conversation.send(text, "staff", [], answers);
+    sending.send(text, "staff", [], answers);
     writing.update({ text: "", answers: null });
   };
   const update = ({ text }) => writing.update({ text, answers: text && answers });
@@ -33,7 +33,7 @@ export function ReplyComposer({ conversation, writing, tabs }) {
     writing.field.current.focus();
   };
   return html`
-    <${Editor} writing=${{ ...writing, update }} label="Reply to the customer" verb="Send" hint=${refused || effects.filter(Boolean).join(" ")} blocked=${refused || outbox} onSend=${send}>
+    <${Editor} writing=${{ ...writing, update }} label="Reply to the customer" verb="Send" hint=${refused || effects.filter(Boolean).join(" ")} blocked=${refused || sending.outbox} onSend=${send}>
       ${tabs}
       ${later && html`<button type="button" class="link-button" onClick=${() => writing.update({ answers: null })}>It answers everything</button>`}
       <${SavedReplies} onChoose=${insert} />

@@ -33,7 +33,7 @@ export function Heading({ conversation, commands, origin, replyField }) {
   const title = useFocusAfter(commands, replyField);
   const assignee = handoff?.assignee;
   const colleague = colleagueOn(ticket, user);
-  const { outbox } = conversation;
+  const { outbox } = conversation.sending;
   const unsent = outbox && `Your reply ${outbox.error ? "has not been sent" : "is still being sent"}.`;
   const step = !colleague && (ticket.obstacles.close || unsent);
   const asksToDismiss = commands.error?.unanswered;
