@@ -19,8 +19,8 @@ HAND_OVER = """(element, [type, name]) => {
 }"""
 
 
-def picture():
-    Image.new("RGB", (64, 48), "teal").save(saved := io.BytesIO(), "PNG")
+def picture(size=(64, 48)):
+    Image.new("RGB", size, "teal").save(saved := io.BytesIO(), "PNG")
     return saved.getvalue()
 
 
@@ -53,6 +53,20 @@ def test_files_are_chosen_pasted_and_dropped_and_then_shown_to_the_customer_and_
     check_access(page)
     ticket = run.client("staff").ticket(route_of(page).rpartition("/")[2])
     assert ticket["messages"][0]["text"] == f"tent.png, pasted.log, {MARKUP}"
+
+
+def test_a_long_screenshot_is_not_previewed_as_a_sliver(visitors):
+    page, sizes = visitors.signed_in(), {"tall.png": (1080, 9000), "wide.png": (9000, 600)}
+    choose(page, {name: picture(size) for name, size in sizes.items()})
+    button(page, "Send").click()
+    staff = visitors.staff(route_of(page))
+    for name in sizes:
+        frame = button(staff, f"View {name}")
+        frame.scroll_into_view_if_needed()
+        frame.locator("img").evaluate("(image) => image.decode()")
+        shot = Image.open(io.BytesIO(frame.screenshot())).convert("RGB")
+        teal = sum(number for number, (red, _, _) in shot.getcolors(shot.width * shot.height) if red < 20)
+        assert teal > 0.4 * shot.width * shot.height
 
 
 def test_files_past_a_limit_are_refused_before_any_upload(visitors):

@@ -52,7 +52,7 @@ function Thumbnail({ file, links, onClick }) {
   }, []);
   return html`
     <button ref=${box} class="thumbnail" aria-label=${say("file_view", { name: file.name })} onClick=${onClick}>
-      ${address ? html`<img src=${address} alt="" onError=${fail} />` : say("image")}
+      ${address ? html`<img src=${address} alt="" onError=${fail} />` : html`<span>${say("image")}</span>`}
     </button>
   `;
 }
