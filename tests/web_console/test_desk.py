@@ -77,7 +77,7 @@ def test_anyone_is_found_by_address_or_id_and_a_ticket_shows_their_others(run, v
 
 
 def test_a_ticket_that_is_gone_leaves_a_phone_a_way_back(visitors):
-    page = visitors.staff(f"#/tickets/{ids.random_id()}", viewport=PHONE)
+    page = visitors.staff(f"#/tickets/Gone-{ids.random_id()}", viewport=PHONE)
     expect(page.get_by_role("heading", name="There is no such ticket")).to_be_visible()
     expect(page.get_by_role("link", name="Queue")).to_be_visible()
 

@@ -114,3 +114,11 @@ def test_a_ticket_is_found_by_its_id_in_capitals(run, visitors, own, typed):
     ticket = run.client().ask(SHIPPING, own.format(new_name()))["id"]
     page = visitors.staff(f"#/search?q={typed(ticket)}")
     expect(page.locator("tbody a")).to_have_attribute("data-ticket", ticket)
+
+
+@pytest.mark.parametrize(("own", "typed"), [("ticket-ab{}", str.upper), ("Ticket-AB{}", str)])
+def test_a_link_in_capitals_opens_its_ticket_for_the_customer_and_staff(run, visitors, own, typed):
+    ticket = run.client(name := new_name()).ask(SHIPPING, own.format(name))["id"]
+    for page in (visitors.signed_in(name, f"#/tickets/{typed(ticket)}"), visitors.staff(f"#/tickets/{typed(ticket)}")):
+        expect(page.locator(".from-customer .bubble")).to_have_text(SHIPPING)
+        assert page.url.endswith(f"#/tickets/{ticket}")

@@ -3,9 +3,10 @@
 import { Api } from "../api.js";
 import { pageLanguage } from "../language.js";
 import { poll } from "../poll.js";
+import { go } from "../route.js";
 import { say } from "../words.js";
 import { Icon } from "./icon.js";
-import { html, useLife, useState } from "./preact.js";
+import { html, useEffect, useLife, useState } from "./preact.js";
 
 const RECOVERY_MS = 5_000;
 
@@ -80,7 +81,11 @@ export function Paged({ list, empty, children }) {
 
 /** Shows `children` once the conversation has something to show, or `missing` if there is no such ticket. */
 export function Loaded({ conversation, missing, children }) {
-  const { ticket, error, isNew } = conversation;
+  const { id, ticket, error, isNew } = conversation;
+  // A client may choose an id with capitals, so those are tried first. The service's own have none.
+  const lowered = error?.status === 404 && id !== id.toLowerCase();
+  useEffect(() => void (lowered && go(location.hash.replace(id, id.toLowerCase()))), [lowered]);
+  if (lowered) return html`<${Loading} />`;
   if (error?.status === 404 || error?.status === 400) return missing;
   if (ticket || isNew) return children;
   const retry = () => conversation.refresh();
