@@ -137,6 +137,17 @@ def test_a_customer_who_writes_to_my_ticket_is_noticed_from_another_page(run, vi
     expect(arrivals.get_by_role("link")).to_have_count(0)
 
 
+def test_the_composers_tabs_and_tools_share_a_line_on_a_desktop_and_the_tools_never_part(run, visitors):
+    def lines(*names):
+        return len({round(button(page, name).bounding_box()["y"]) for name in names})
+
+    page = opened(visitors, queued(run.client()))
+    assert lines("Reply", "Note", "Ask the crew", "Saved replies", "Preview") == 1
+    for width in (1366, 1280, 900, PHONE["width"]):
+        page.set_viewport_size({"width": width, "height": 900})
+        assert (lines("Reply", "Note", "Ask the crew"), lines("Saved replies", "Preview")) == (1, 1)
+
+
 def test_a_slow_second_click_on_a_command_does_nothing_else(run, visitors):
     ticket, colleague = queued(run.client()), run.client("staff")
     colleague.post(f"/api/staff/tickets/{ticket}/replies", {"id": "reply-0001", "text": "That is settled."})

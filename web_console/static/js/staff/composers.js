@@ -17,9 +17,9 @@ const LEAVES_LATER_ONES = "This was written before their latest message, which w
 export function ReplyComposer({ conversation, writing, tabs }) {
   const { ticket, sending } = conversation;
   const { config } = useSession();
+  const [choosing, setChoosing] = useState(false);
   const refused = ticket?.obstacles.replies;
-  if (refused && !writing.text)
-    return html`<div class="composer for-staff">${tabs}<p class="hint alone">${refused}</p></div>`;
+  if (refused && !writing.text) return html`<div class="composer">${tabs}<p class="hint alone">${refused}</p></div>`;
   const answers = (writing.text && writing.answers) || undefined;
   const later = answers && ticket?.questions.some(({ number }) => number > answers);
   const effects = [later ? LEAVES_LATER_ONES : effectOfReplying(ticket), ticket && reach(ticket, config.email)];
@@ -29,14 +29,17 @@ export function ReplyComposer({ conversation, writing, tabs }) {
   };
   const update = ({ text }) => writing.update({ text, answers: text && answers });
   const insert = (text) => {
+    setChoosing(false);
     update({ text: [writing.text.trimEnd(), text].filter(Boolean).join("\n\n") });
     writing.field.current.focus();
   };
+  const tools = html`
+    ${later && html`<button type="button" class="link-button" onClick=${() => writing.update({ answers: null })}>It answers everything</button>`}
+    <button type="button" class="link-button" aria-expanded=${choosing} onClick=${() => setChoosing(!choosing)}>Saved replies</button>
+  `;
   return html`
-    <${Editor} writing=${{ ...writing, update }} label="Reply to the customer" verb="Send" hint=${refused || effects.filter(Boolean).join(" ")} blocked=${refused || sending.outbox} onSend=${send}>
-      ${tabs}
-      ${later && html`<button type="button" class="link-button" onClick=${() => writing.update({ answers: null })}>It answers everything</button>`}
-      <${SavedReplies} onChoose=${insert} />
+    <${Editor} writing=${{ ...writing, update }} label="Reply to the customer" verb="Send" hint=${refused || effects.filter(Boolean).join(" ")} blocked=${refused || sending.outbox} tabs=${tabs} tools=${tools} onSend=${send}>
+      ${choosing && html`<${SavedReplies} onChoose=${insert} />`}
     <//>
   `;
 }
@@ -62,9 +65,7 @@ export function NoteComposer({ conversation, writing, tabs }) {
   const update = ({ text }) => writing.update({ text, id: crypto.randomUUID() });
   return html`
     <${Alert} error=${request.error && { message: `The note was not confirmed. ${request.error.message}` }} />
-    <${Editor} kind="as-note" writing=${{ ...writing, update }} label="Private note" verb="Add note" hint="Only staff see a note." frozen=${request.busy} onSend=${send}>
-      ${tabs}
-    <//>
+    <${Editor} kind="as-note" writing=${{ ...writing, update }} label="Private note" verb="Add note" hint="Only staff see a note." frozen=${request.busy} tabs=${tabs} onSend=${send} />
   `;
 }
 
@@ -91,14 +92,12 @@ export function HintComposer({ conversation, writing, tabs, onDraft }) {
   const nothing = latest?.outcome && !latest.outcome.draft && { message: `No draft came. ${latest.outcome.detail}` };
   return html`
     <${Alert} error=${!drafting && (request.error ?? nothing)} />
-    <${Editor} kind="as-hint" optional writing=${writing} label="What the draft should say (optional)" verb="Ask for a draft" hint=${refused || (drafting ? "The crew is drafting…" : effect)} blocked=${refused} frozen=${drafting} onSend=${ask}>
-      ${tabs}
-    <//>
+    <${Editor} kind="as-hint" optional writing=${writing} label="What the draft should say (optional)" verb="Ask for a draft" hint=${refused || (drafting ? "The crew is drafting…" : effect)} blocked=${refused} frozen=${drafting} tabs=${tabs} onSend=${ask} />
   `;
 }
 
 /** Staff write in paragraphs, so Enter is a new line. */
-function Editor({ kind = "", writing, label, verb, hint, blocked, frozen, optional, onSend, children }) {
+function Editor({ kind = "", writing, label, verb, hint, blocked, frozen, optional, tabs, tools, onSend, children }) {
   const { text, field } = writing;
   const [previewing, setPreviewing] = useState(false);
   const tooLong = useTooLong(text);
@@ -118,9 +117,15 @@ function Editor({ kind = "", writing, label, verb, hint, blocked, frozen, option
   const onKeyDown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit(event);
   const onInput = (event) => writing.update({ text: event.target.value });
   return html`
-    <form class="composer for-staff ${kind}" onSubmit=${submit}>
+    <form class="composer ${kind}" onSubmit=${submit}>
+      <div class="composer-bar">
+        ${tabs}
+        <div class="tools">
+          ${tools}
+          <button type="button" class="link-button" aria-pressed=${previewing} onClick=${() => setPreviewing(!previewing)}>Preview</button>
+        </div>
+      </div>
       ${children}
-      <button type="button" class="link-button" aria-pressed=${previewing} onClick=${() => setPreviewing(!previewing)}>Preview</button>
       ${previewing && !isBlank(text) && html`<${Preview} text=${text} />`}
       ${hint && html`<p class="hint">${hint}</p>`}
       <div class="composer-row">

@@ -6,18 +6,6 @@ import { useAnswer } from "../answer.js";
 import { PATH } from "./draft.js";
 
 export function SavedReplies({ onChoose }) {
-  const [open, setOpen] = useState(false);
-  const choose = (text) => {
-    setOpen(false);
-    onChoose(text);
-  };
-  return html`
-    <button type="button" class="link-button" aria-expanded=${open} onClick=${() => setOpen(!open)}>Saved replies</button>
-    ${open && html`<${Choices} onChoose=${choose} />`}
-  `;
-}
-
-function Choices({ onChoose }) {
   const { value, error } = useAnswer(PATH);
   const [sought, setSought] = useState("");
   const words = sought.toLowerCase().split(/\s+/);
