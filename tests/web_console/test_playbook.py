@@ -26,6 +26,14 @@ def a_gap(run):
     return ticket
 
 
+def test_a_long_notice_is_read_from_its_first_line_on_a_phone(lead, visitors):
+    publish(lead, notice=" ".join([OUTAGE] * 7))
+    notice = visitors.signed_in(viewport=PHONE).locator(".incident")
+    box, words = notice.bounding_box(), notice.locator("span").bounding_box()
+    assert words["height"] > box["height"]
+    assert words["y"] >= box["y"]
+
+
 def test_a_lead_announces_an_outage_teaches_the_top_gap_rehearses_publishes_and_takes_it_back(run, lead, visitors):
     a_gap(run)
     customer, page = visitors.signed_in(), visitors.signed_in("lead", "#/playbook")
