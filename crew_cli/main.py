@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -31,10 +32,28 @@ from support_crew.errors import CrewError
 from support_crew.release import installed_release
 
 # In the order in which a team meets them.
-COMMANDS = (
-    *(init, local, ask, articles, eval, case, prompts, synth, doctor, users),
-    *(failures, trace, dashboards, report, costs, playbook, pause, export, erase),
-)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "init": init.init,
+    "local": local.local,
+    "ask": ask.ask,
+    "eval": eval.evaluate,
+    "case": case.case,
+    "prompts": prompts.prompts,
+    "synth": synth.synth,
+    "doctor": doctor.doctor,
+    "failures": failures.failures,
+    "trace": trace.trace,
+    "dashboards": dashboards.dashboards,
+    "report": report.report,
+    "costs": costs.costs,
+    "pause": pause.pause,
+    "resume": pause.resume,
+    "export": export.export,
+    "erase": erase.erase,
+}
+GROUPS = {"articles": articles.group, "users": users.group, "playbook": playbook.group}
+TAKE_A_TICKET = ("case", "trace")
+"""Its id may start with a hyphen."""
 
 
 def build() -> typer.Typer:
@@ -46,8 +65,10 @@ def build() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     app.callback()(_options)
-    for command in COMMANDS:
-        command.register(app)
+    for name, command in COMMANDS.items():
+        app.command(name, context_settings={"ignore_unknown_options": name in TAKE_A_TICKET})(command)
+    for name, group in GROUPS.items():
+        app.add_typer(group, name=name)
     return app
 
 

@@ -25,8 +25,6 @@ SinceOption = Annotated[
 ]
 UntilOption = Annotated[str | None, typer.Option(metavar="DAY", help="The last UTC day. Default: today.")]
 TicketArgument = Annotated[str, typer.Argument(metavar="TICKET", help="The ticket's id.")]
-# A ticket's id may start with a hyphen.
-TAKES_TICKET = {"ignore_unknown_options": True}
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""One module a command, each with a `register(app)`. Slow imports wait until the command runs."""
+"""One module a command, which main.py lists. Slow imports wait until the command runs."""

@@ -34,13 +34,7 @@ InternalOption = Annotated[
     bool, typer.Option("--internal-as-procedures", help="Take the articles that are labelled for staff as procedures.")
 ]
 
-
-def register(app: typer.Typer) -> None:
-    articles = typer.Typer(help="Check a help centre before you deploy it, or refresh it.", no_args_is_help=True)
-    articles.command("list")(list_articles)
-    articles.command("search")(search_articles)
-    articles.command("pull")(pull_articles)
-    app.add_typer(articles, name="articles")
+group = typer.Typer(help="Check a help centre before you deploy it, or refresh it.", no_args_is_help=True)
 
 
 def article_settings(*, internal_as_procedures: bool = False, **options: str | None) -> Articles:
@@ -54,6 +48,7 @@ def article_settings(*, internal_as_procedures: bool = False, **options: str | N
         raise SettingsError(f"--{option}: {problem['msg'].removeprefix('Value error, ')}") from None
 
 
+@group.command("list")
 def list_articles(
     path: PathArgument,
     locale: LocaleOption = None,
@@ -90,45 +85,7 @@ def list_articles(
     print(*language_notes(reading), reading.summary(), sep="\n")
 
 
-def pull_articles(
-    folder: ProjectOption = None,
-    allow_removals: Annotated[
-        bool, typer.Option("--allow-removals", help="Accept that most of the articles are gone from the site.")
-    ] = False,
-    as_json: JsonOption = False,
-) -> None:
-    """Refresh the project's copy of the site at articles.source, and say what was added, changed and removed."""
-    from knowledge.pulling import fetch_articles
-    from knowledge.pulling.saved_copy import SavedCopy
-
-    project = Project.load(project_folder(folder))
-    settings = project.settings.articles
-    if not settings.source:
-        raise project.error('articles.source: set it to the address to pull, such as "https://help.example.com"')
-    copy = SavedCopy(project.articles)
-    try:
-        reading = fetch_articles(settings.source, settings.locale, progress)
-        changes = copy.replace(reading.articles, allow_removals=allow_removals)
-    except CrewError:
-        progress(f"Nothing in {project.articles} was changed.")
-        raise
-    if as_json:
-        print(json.dumps(asdict(changes) | reading.model_dump(include=LEFT_OUT)))
-        return
-    _print_left_out(reading)
-    for change, titles in (("added", changes.added), ("changed", changes.changed), ("removed", changes.removed)):
-        for name, title in titles.items():
-            print(f"{change:7}  {title}  [{name}]")
-    print(changes.summary())
-
-
-def _print_left_out(reading: Reading) -> None:
-    for item in reading.skipped:
-        print(f"skipped {item.source}: {item.reason}")
-    for item in reading.dropped:
-        print(f"dropped from {item.source}: {item.reason}")
-
-
+@group.command("search")
 def search_articles(
     path: PathArgument,
     text: Annotated[str | None, typer.Argument(help="A customer's message.", show_default=False)] = None,
@@ -177,3 +134,43 @@ def _messages(text: str | None, queries: Path | None) -> list[str]:
         return [line.strip() for line in read_text(queries).split("\n") if line.strip()]
     except OSError as error:
         raise SettingsError(f"{queries}: {error.strerror}") from None
+
+
+@group.command("pull")
+def pull_articles(
+    folder: ProjectOption = None,
+    allow_removals: Annotated[
+        bool, typer.Option("--allow-removals", help="Accept that most of the articles are gone from the site.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Refresh the project's copy of the site at articles.source, and say what was added, changed and removed."""
+    from knowledge.pulling import fetch_articles
+    from knowledge.pulling.saved_copy import SavedCopy
+
+    project = Project.load(project_folder(folder))
+    settings = project.settings.articles
+    if not settings.source:
+        raise project.error('articles.source: set it to the address to pull, such as "https://help.example.com"')
+    copy = SavedCopy(project.articles)
+    try:
+        reading = fetch_articles(settings.source, settings.locale, progress)
+        changes = copy.replace(reading.articles, allow_removals=allow_removals)
+    except CrewError:
+        progress(f"Nothing in {project.articles} was changed.")
+        raise
+    if as_json:
+        print(json.dumps(asdict(changes) | reading.model_dump(include=LEFT_OUT)))
+        return
+    _print_left_out(reading)
+    for change, titles in (("added", changes.added), ("changed", changes.changed), ("removed", changes.removed)):
+        for name, title in titles.items():
+            print(f"{change:7}  {title}  [{name}]")
+    print(changes.summary())
+
+
+def _print_left_out(reading: Reading) -> None:
+    for item in reading.skipped:
+        print(f"skipped {item.source}: {item.reason}")
+    for item in reading.dropped:
+        print(f"dropped from {item.source}: {item.reason}")

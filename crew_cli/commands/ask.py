@@ -10,10 +10,6 @@ from crew_cli.stage import ProjectOption
 from support_crew.errors import InvalidError
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(ask)
-
-
 def ask(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The customer's message.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the staff view of the ticket as JSON.")] = False,

@@ -7,12 +7,8 @@ from typing import Annotated
 import typer
 
 from crew_cli import launch
-from crew_cli.operating import TAKES_TICKET, TicketArgument, find_ticket, table_of
+from crew_cli.operating import TicketArgument, find_ticket, table_of
 from crew_cli.stage import LocalOption, ProjectOption, ReadyFileOption, StageOption, find_stage
-
-
-def register(app: typer.Typer) -> None:
-    app.command(context_settings=TAKES_TICKET)(case)
 
 
 def case(

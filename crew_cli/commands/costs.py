@@ -23,10 +23,6 @@ HEADINGS = ("dollars", "calls", "input", "output", "cache read", "cache write", 
 By = StrEnum("By", ["day", "agent", "model", "category", "customer", "ticket"])
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(costs)
-
-
 def costs(
     by: Annotated[By, typer.Option(help="What each line is.")] = By.day,
     since: SinceOption = None,

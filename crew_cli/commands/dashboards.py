@@ -19,10 +19,6 @@ from crew_cli.stage import (
 from support_crew.errors import InvalidError, UnavailableError
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(dashboards)
-
-
 def dashboards(
     out: Annotated[
         Path | None,

@@ -22,10 +22,6 @@ from crew_cli.stage import (
 INDENT = " " * 28
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(doctor)
-
-
 def doctor(
     turn: Annotated[
         bool, typer.Option("--turn/--no-turn", help="On a deployed stage, run two real turns, which cost a few cents.")

@@ -36,10 +36,6 @@ LABELS = {
 }
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(erase)
-
-
 def erase(
     customer: CustomerArgument,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first. Only a terminal is ever asked.")] = False,

@@ -15,10 +15,6 @@ from support_crew.errors import InvalidError
 BELOW_FLOOR, INCOMPLETE = 1, 3
 
 
-def register(app: typer.Typer) -> None:
-    app.command("eval")(evaluate)
-
-
 def evaluate(
     sources: Annotated[
         list[Path],

@@ -23,10 +23,6 @@ if TYPE_CHECKING:
 THEIRS, TO_REVIEW = "for-the-customer.zip", "review-first.zip"
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(export)
-
-
 def export(
     customer: CustomerArgument,
     to: Annotated[

@@ -24,10 +24,6 @@ HAS_FAILURE = '{ $.failure.type = "*" }'
 WHERE_NEXT = "Times are UTC. `support-crew trace TICKET` shows more, and docs/runbook.md explains the errors."
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(failures)
-
-
 def failures(
     hours: Annotated[int, typer.Option(metavar="N", min=1, max=720, help="How far back to look.")] = 24,
     limit: Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="How many to list.")] = 50,

@@ -11,10 +11,6 @@ from crew_cli.commands.articles import LocaleOption, UrlTemplateOption, article_
 from crew_cli.launch import progress
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(init)
-
-
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make the project.", show_default=False)],
     articles: Annotated[

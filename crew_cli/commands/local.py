@@ -25,10 +25,6 @@ if TYPE_CHECKING:
 USUAL_PORT = 8000
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(local)
-
-
 def local(
     port: Annotated[
         int | None,

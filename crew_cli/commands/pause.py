@@ -2,8 +2,6 @@
 
 import json
 
-import typer
-
 from crew_cli.operating import JsonOption, operator, table_of
 from crew_cli.stage import LocalOption, ProjectOption, ReadyFileOption, RunningStage, StageOption, find_stage
 
@@ -11,11 +9,6 @@ MEANING = {
     True: "paused. Each new message goes to a person and calls no model. Turns that are running will finish.",
     False: "running. Tickets that went to people stay with them until they are handed back.",
 }
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(pause)
-    app.command()(resume)
 
 
 def pause(

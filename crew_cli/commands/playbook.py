@@ -26,14 +26,10 @@ FileOption = Annotated[
     Path | None, typer.Option("--playbook", metavar="FILE", help="Use what `playbook export` wrote.")
 ]
 
-
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Export and import what the support lead has taught the crew.", no_args_is_help=True)
-    group.command("export")(export)
-    group.command("import")(import_)
-    app.add_typer(group, name="playbook")
+group = typer.Typer(help="Export and import what the support lead has taught the crew.", no_args_is_help=True)
 
 
+@group.command("export")
 def export(
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Default: standard output.")] = None,
     project: ProjectOption = None,
@@ -63,6 +59,7 @@ def export(
     print(f"Wrote version {version} of {running.deployment.prefix} to {file}.")
 
 
+@group.command("import")
 def import_(
     file: Annotated[Path, typer.Argument(metavar="FILE")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the difference, and publish nothing.")] = False,

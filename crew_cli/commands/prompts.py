@@ -12,10 +12,6 @@ from crew_cli.stage import ProjectOption, project_folder
 from support_crew.errors import SettingsError
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(prompts)
-
-
 def prompts(
     force: Annotated[
         bool, typer.Option("--force", help="Replace a file that differs from ours, and keep a copy of it.")

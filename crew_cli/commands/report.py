@@ -26,10 +26,6 @@ class Export(StrEnum):
     jsonl = "jsonl"
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(report)
-
-
 def report(
     since: SinceOption = None,
     until: UntilOption = None,

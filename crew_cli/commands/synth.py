@@ -2,12 +2,6 @@
 
 import os
 
-import typer
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(synth)
-
 
 def synth() -> None:
     """Write the project's CloudFormation templates to cdk.out. A project's cdk.json runs this."""

@@ -2,14 +2,8 @@
 
 import json
 
-import typer
-
-from crew_cli.operating import TAKES_TICKET, JsonOption, TicketArgument, find_ticket, table_of
+from crew_cli.operating import JsonOption, TicketArgument, find_ticket, table_of
 from crew_cli.stage import LocalOption, ProjectOption, ReadyFileOption, StageOption, find_stage
-
-
-def register(app: typer.Typer) -> None:
-    app.command(context_settings=TAKES_TICKET)(trace)
 
 
 def trace(

@@ -12,16 +12,10 @@ from support_crew.errors import ConflictError, InvalidError, NotFoundError
 
 Email = Annotated[str, typer.Argument(metavar="EMAIL", help="The address that the person signs in with.")]
 
-
-def register(app: typer.Typer) -> None:
-    users = typer.Typer(help="Add, list and remove the people who can sign in.", no_args_is_help=True)
-    users.command("add")(add)
-    users.command("list")(list_users)
-    users.command("remove")(remove)
-    users.command("reset-mfa")(reset_mfa)
-    app.add_typer(users, name="users")
+group = typer.Typer(help="Add, list and remove the people who can sign in.", no_args_is_help=True)
 
 
+@group.command("add")
 def add(
     email: Email,
     staff: Annotated[
@@ -62,6 +56,7 @@ def add(
         print("This stage requires an authenticator app. The sign-in page helps them to set one up.")
 
 
+@group.command("list")
 def list_users(
     project: ProjectOption = None,
     stage: StageOption = None,
@@ -83,6 +78,7 @@ def list_users(
             print(_attributes(user["Attributes"])["sub"], role, status, user["Username"], sep="\t")
 
 
+@group.command("remove")
 def remove(
     email: Email,
     project: ProjectOption = None,
@@ -104,6 +100,7 @@ def remove(
     print(f"Removed {address}. To remove their tickets too, run `support-crew erase {customer}`.")
 
 
+@group.command("reset-mfa")
 def reset_mfa(email: Email, project: ProjectOption = None, stage: StageOption = None) -> None:
     """Forget a person's authenticator app. They are signed out everywhere, and keep their password and tickets."""
     address = _address(email)

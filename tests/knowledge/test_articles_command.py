@@ -1,7 +1,6 @@
 import json
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from crew_cli.commands import articles
@@ -24,9 +23,7 @@ def faq(tmp_path):
 
 
 def command(*arguments):
-    app = typer.Typer()
-    articles.register(app)
-    return CliRunner().invoke(app, ["articles", *map(str, arguments)], catch_exceptions=False).stdout
+    return CliRunner().invoke(articles.group, [*map(str, arguments)], catch_exceptions=False).stdout
 
 
 def test_list_shows_what_was_read_and_skipped(faq):
