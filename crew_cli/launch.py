@@ -16,12 +16,13 @@ import typer
 
 from crew_cli.stage import project_folder
 from support_crew.errors import InvalidError, SettingsError
+from support_crew.project import Project
 from support_crew.release import mismatch
+from support_crew.settings.schema import Handoffs
 from support_crew.text.terminal import printable
 
 if TYPE_CHECKING:
     from local_cloud.run import LocalRun
-    from support_crew.project import Project
 
 StageOption = Annotated[
     str | None,
@@ -70,8 +71,6 @@ def load_project(
     folder: Path | None, stage: str | None, articles: Path | None, overrides: Sequence[str] | None
 ) -> Project:
     """Outside any project, the example."""
-    from support_crew.project import Project
-
     project = Project.load(project_folder(folder, or_example=True), overrides or ()).for_local_run(stage)
     if other_release := mismatch(project.settings.release):  # Allowed, since this is how an upgrade is tried.
         progress(f"Warning: {other_release}")
@@ -90,8 +89,6 @@ def load_project(
 @contextmanager
 def trial_run(project: Project, bedrock: bool, model_endpoint: str | None, **options: Any) -> Iterator[LocalRun]:
     """For `ask` and `eval`, whose handoffs are no business of the team's helpdesk. The sinks do get their turns."""
-    from support_crew.settings.schema import Handoffs
-
     quiet = replace(project, settings=project.settings.model_copy(update={"handoffs": Handoffs()}))
     with local_run(quiet, bedrock, model_endpoint, sweep_seconds=None, **options) as run:
         yield run

@@ -13,11 +13,12 @@ import typer
 
 from crew_cli.stage import RunningStage, aws_errors
 from support_crew.errors import InvalidError, NotFoundError, UnavailableError
+from support_crew.ids import CLIENT_ID_PATTERN
 from support_crew.report.period import DEFAULT_DAYS, Period
+from support_crew.tickets import Ticket, User
 
 if TYPE_CHECKING:
     from support_crew.store.table import Table
-    from support_crew.tickets import Ticket, User
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 SinceOption = Annotated[
@@ -41,8 +42,6 @@ def table_of(running: RunningStage) -> Iterator[Table]:
 
 def operator(running: RunningStage) -> User:
     """Whoever runs the command, for the audit log."""
-    from support_crew.tickets import User
-
     with aws_errors():
         name = getpass.getuser() if running.ready else running.session.client("sts").get_caller_identity()["Arn"]
     return User(id=name, name=name, staff=True)
@@ -68,7 +67,6 @@ def _day(option: str, text: str | None) -> date | None:
 
 
 def find_ticket(running: RunningStage, table: Table, typed: str) -> Ticket:
-    from support_crew.ids import CLIENT_ID_PATTERN
     from support_crew.store import reads
 
     if not re.fullmatch(CLIENT_ID_PATTERN, ticket_id := typed.strip()):

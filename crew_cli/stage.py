@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlsplit
 
 import typer
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
+from support_crew.aws.deployment import Deployment, Outputs
 from support_crew.errors import ForbiddenError, InvalidError, NotFoundError, SettingsError, UnavailableError
+from support_crew.project import Project
 
 if TYPE_CHECKING:
     import boto3
 
-    from support_crew.aws.deployment import Deployment, Outputs
 
 ProjectOption = Annotated[
     Path | None,
@@ -80,8 +82,6 @@ def find_stage(
     """Takes the four shared options as they were given."""
     import boto3
 
-    from support_crew.project import Project
-
     local = local or ready_file is not None
     loaded = Project.load(project_folder(project, or_example=local))
     if local:
@@ -112,8 +112,6 @@ def find_stage(
 @contextmanager
 def aws_errors() -> Iterator[None]:
     """Turns what boto3 raises into errors that the command prints."""
-    from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
-
     try:
         yield
     except NoCredentialsError:
@@ -139,7 +137,6 @@ def _cdk_project(file: Path) -> Path | None:
 def _local_stage(deployments: Iterable[Deployment], ready_file: Path) -> RunningStage:
     import boto3
     from botocore.config import Config
-    from botocore.exceptions import BotoCoreError
 
     remedy = "Start `support-crew local`, or name its ready file with --ready-file."
     try:
@@ -173,8 +170,6 @@ def _local_stage(deployments: Iterable[Deployment], ready_file: Path) -> Running
 
 
 def _outputs(session: boto3.Session, deployment: Deployment, config: Any = None) -> Outputs | None:
-    from support_crew.aws.deployment import Outputs
-
     ssm = session.client("ssm", config=config)
     try:
         return Outputs.model_validate_json(ssm.get_parameter(Name=deployment.outputs_parameter)["Parameter"]["Value"])

@@ -8,6 +8,7 @@ import typer
 from crew_cli import launch
 from crew_cli.stage import ProjectOption
 from support_crew.errors import InvalidError
+from support_crew.tickets import MAX_MESSAGE_CHARS
 
 
 def ask(
@@ -26,7 +27,6 @@ def ask(
 
     from crew_cli.tree import render_ticket
     from support_crew.api.views import StaffTicketView
-    from support_crew.tickets import MAX_MESSAGE_CHARS
 
     if not text.strip():
         raise InvalidError('The message is empty. Give one, such as: support-crew ask "How do I return an item?"')

@@ -12,6 +12,7 @@ import typer
 
 from crew_cli.operating import JsonOption, SinceOption, UntilOption, period_of, table_of
 from crew_cli.stage import LocalOption, ProjectOption, ReadyFileOption, StageOption, find_stage
+from support_crew.cost import dollars, rounded
 from support_crew.errors import InvalidError
 from support_crew.text.spreadsheets import inert
 
@@ -62,8 +63,6 @@ def _table(report: Spending) -> list[str]:
 
 
 def _cells(line: Line) -> tuple[str, ...]:
-    from support_crew.cost import rounded
-
     counts = (line.calls, line.input, line.output, line.cache_read, line.cache_write, line.tickets, line.resolved)
     floor = "" if line.complete else ">="
     return (
@@ -75,8 +74,6 @@ def _cells(line: Line) -> tuple[str, ...]:
 
 
 def _notes(report: Spending) -> list[str]:
-    from support_crew.cost import dollars
-
     total = report.total
     unknown = (
         f"Incomplete: the usage of {total.unknown_calls:,} of the calls never arrived. "

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic import TypeAdapter
 
 from crew_cli.stage import (
     LocalOption,
@@ -16,6 +17,8 @@ from crew_cli.stage import (
     find_stage,
     project_folder,
 )
+from dashboards.links import console_links
+from support_crew.aws.metrics import Sample
 from support_crew.errors import InvalidError, UnavailableError
 
 
@@ -30,8 +33,6 @@ def dashboards(
     ready_file: ReadyFileOption = None,
 ) -> None:
     """Print the links to a stage's dashboards. With --local, draw a preview of them from the run's metrics."""
-    from dashboards.links import console_links
-
     if out and not (local or ready_file):
         raise InvalidError("Only a local run has a preview to write. Add --local, or leave out --out.")
     running = find_stage(project, stage, local, ready_file)
@@ -48,11 +49,8 @@ def dashboards(
 
 
 def _preview(running: RunningStage) -> str:
-    from pydantic import TypeAdapter
-
     from local_cloud import cloudwatch
     from local_cloud.loopback import direct_client
-    from support_crew.aws.metrics import Sample
 
     if not shutil.which("node"):
         raise UnavailableError("The dashboards are made by the CDK, which needs Node.js. Install it, and try again.")

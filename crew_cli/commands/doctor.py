@@ -18,6 +18,7 @@ from crew_cli.stage import (
     local_hint,
     project_folder,
 )
+from support_crew.project import Project
 
 INDENT = " " * 28
 
@@ -37,7 +38,6 @@ def doctor(
 ) -> None:
     """Check the AWS account, and the stage once it is deployed. Exits with 1 if a check fails."""
     from crew_cli.doctor import examination
-    from support_crew.project import Project
 
     if local or ready_file:
         running = _with_its_zendesk(find_stage(project, stage, local, ready_file))

@@ -19,10 +19,10 @@ from crew_cli.stage import (
 )
 from support_crew.errors import NotFoundError
 from support_crew.text.terminal import counted, printable
+from support_crew.tickets import Ticket
 
 if TYPE_CHECKING:
     from support_crew.store.table import Table
-    from support_crew.tickets import Ticket
 
 LABELS = {
     "tickets": ("ticket", "deleted"),
@@ -92,7 +92,7 @@ def erase(
     )
 
 
-def _loose_ends(table: "Table", ticket: "Ticket", erased: list[str]) -> Iterator[str]:
+def _loose_ends(table: "Table", ticket: Ticket, erased: list[str]) -> Iterator[str]:
     """What nobody could find once the ticket is gone."""
     from support_crew.store import reads
 

@@ -11,6 +11,7 @@ from crew_cli import launch
 from crew_cli.commands import playbook
 from crew_cli.stage import ProjectOption
 from support_crew.errors import InvalidError
+from support_crew.settings.rollout import with_mode
 
 BELOW_FLOOR, INCOMPLETE = 1, 3
 
@@ -48,7 +49,6 @@ def evaluate(
     from crew_cli.evaluation.resets import require_safe
     from crew_cli.evaluation.runs import Run, require_savable
     from crew_cli.evaluation.selection import Selection
-    from support_crew.settings.rollout import with_mode
     from support_crew.store import playbooks, reads
 
     loaded = launch.load_project(project, stage, articles, [*(overrides or ()), UNHURRIED])

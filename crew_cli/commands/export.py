@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import typer
+from pydantic_core import to_json
 
 from crew_cli.customers import CustomerArgument, checked, identities_of, reference
 from crew_cli.operating import operator, table_of
@@ -78,8 +79,6 @@ def export(
 
 def _save(part: Part, files: Files, path: Path) -> dict[str, bool]:
     """Whether each file was still there. An upload is left out once it has been saved with its message."""
-    from pydantic_core import to_json
-
     from support_crew.store.disclosure import UNSENT
 
     there, digests = dict[str, bool](), set[bytes]()

@@ -18,6 +18,8 @@ from crew_cli.stage import (
     aws_errors,
     find_stage,
 )
+from support_crew.aws.metrics import TURN_CLOSED
+from support_crew.failures import Failure
 from support_crew.text.terminal import counted, printable
 
 HAS_FAILURE = '{ $.failure.type = "*" }'
@@ -53,8 +55,6 @@ def failures(
 
 
 def _latest(running: RunningStage, function: str, hours: int, limit: int) -> Iterator[dict[str, Any]]:
-    from support_crew.aws.metrics import TURN_CLOSED
-
     search = running.session.client("logs").get_paginator("filter_log_events")
     pages = search.paginate(
         logGroupName=log_group(running, function),
@@ -73,8 +73,6 @@ def _latest(running: RunningStage, function: str, hours: int, limit: int) -> Ite
 
 
 def _described(found: dict[str, Any]) -> str:
-    from support_crew.failures import Failure
-
     failure = Failure.model_validate(found["failure"])
     what = f"{found['subscriber']}: {found['what']}" if found["subscriber"] else found["what"]
     parts = (f"{datetime.fromisoformat(found['at']):%Y-%m-%d %H:%M:%S}", found["ticket"] or "no ticket", what)

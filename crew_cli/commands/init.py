@@ -9,6 +9,7 @@ import typer
 
 from crew_cli.commands.articles import LocaleOption, UrlTemplateOption, article_settings
 from crew_cli.launch import progress
+from support_crew.project import SETTINGS_FILE
 
 
 def init(
@@ -30,7 +31,6 @@ def init(
     """Make a project: crew.toml, articles, eval cases and cdk.json. Nothing is overwritten."""
     from crew_cli.starter import make_project
     from crew_cli.workflow import require_no_workflow, write_workflow
-    from support_crew.project import SETTINGS_FILE
 
     if github_actions:
         require_no_workflow(folder)

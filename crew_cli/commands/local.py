@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crew_cli import launch
+from crew_cli.demo.channels import switched_on
 from crew_cli.stage import ProjectOption, default_ready_file, example_folder
 from support_crew.errors import InvalidError
 from support_crew.text.terminal import printable
@@ -52,7 +53,6 @@ def local(
     reach_out: launch.ReachOutOption = False,
 ) -> None:
     """Run everything on this machine, with stand-ins for AWS. It serves 127.0.0.1 until Ctrl+C."""
-    from crew_cli.demo.channels import switched_on
     from local_cloud.loopback import free_port
     from local_cloud.model.server import Pace
 

@@ -1,11 +1,9 @@
 """`support-crew playbook`: keep the playbook in git, and move it between stages."""
 
-from __future__ import annotations
-
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from pydantic import ValidationError
@@ -13,10 +11,9 @@ from pydantic import ValidationError
 from crew_cli.operating import JsonOption, operator, table_of
 from crew_cli.stage import LocalOption, ProjectOption, ReadyFileOption, StageOption, find_stage
 from support_crew.errors import InvalidError
+from support_crew.playbook import Playbook, Switches, difference
+from support_crew.record import now
 from support_crew.text.terminal import printable
-
-if TYPE_CHECKING:
-    from support_crew.playbook import Playbook
 
 MAX_FILE_BYTES = 1_000_000
 NOT_IMPORTED = ("version", "deployed", "paused")
@@ -38,7 +35,6 @@ def export(
     ready_file: ReadyFileOption = None,
 ) -> None:
     """Write the latest version as JSON."""
-    from support_crew.playbook import Switches
     from support_crew.store import audit, playbooks
 
     running = find_stage(project, stage, local, ready_file)
@@ -70,7 +66,6 @@ def import_(
     ready_file: ReadyFileOption = None,
 ) -> None:
     """Publish a file as a new version. Parts that it leaves out stay as they are, and so does a pause."""
-    from support_crew.playbook import difference
     from support_crew.store import playbooks
 
     parts, running = read(file), find_stage(project, stage, local, ready_file)
@@ -87,9 +82,6 @@ def import_(
 
 
 def read(file: Path) -> Playbook:
-    from support_crew.playbook import Playbook
-    from support_crew.record import now
-
     try:
         with file.open("rb") as opened:
             content = opened.read(MAX_FILE_BYTES + 1)

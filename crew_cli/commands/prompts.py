@@ -9,7 +9,10 @@ from typing import Annotated
 import typer
 
 from crew_cli.stage import ProjectOption, project_folder
+from support_crew.aws.deployment import PROMPTS_FOLDER
 from support_crew.errors import SettingsError
+from support_crew.project import SETTINGS_FILE
+from support_crew.settings.schema import AGENTS
 
 
 def prompts(
@@ -21,10 +24,6 @@ def prompts(
     """Copy the prompts into the project for editing. crew.toml then names the copies."""
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
-
-    from support_crew.aws.deployment import PROMPTS_FOLDER
-    from support_crew.project import SETTINGS_FILE
-    from support_crew.settings.schema import AGENTS
 
     folder = project_folder(project)
     settings = folder / SETTINGS_FILE
