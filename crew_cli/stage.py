@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
-from urllib.parse import urlsplit
 
 import typer
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
@@ -135,27 +134,25 @@ def _cdk_project(file: Path) -> Path | None:
 
 
 def _local_stage(deployments: Iterable[Deployment], ready_file: Path) -> RunningStage:
-    import boto3
     from botocore.config import Config
+
+    from local_cloud.aws import LocalSession
+    from local_cloud.loopback import is_loopback
 
     remedy = "Start `support-crew local`, or name its ready file with --ready-file."
     try:
         ready = json.loads(ready_file.read_bytes())
-        aws_url = ready["aws_url"]
+        aws_url = str(ready["aws_url"])
     except OSError:
         raise NotFoundError(f"No local run has written {ready_file}. {remedy}") from None
     except (ValueError, KeyError, TypeError):
         raise InvalidError(f"{ready_file} is not the ready file of a local run. {remedy}") from None
-    if urlsplit(str(aws_url)).hostname not in ("127.0.0.1", "localhost"):
+    if not is_loopback(aws_url):
         raise InvalidError(f"{ready_file}: aws_url is not on this machine. {remedy}")
-
-    class LocalSession(boto3.Session):  # type: ignore[misc]
-        def client(self, *args: Any, **kwargs: Any) -> Any:
-            return super().client(*args, **{**kwargs, "endpoint_url": aws_url})
 
     tried = []
     for deployment in deployments:
-        session = LocalSession("local", "local", region_name=deployment.stage.region)
+        session = LocalSession(aws_url, deployment.stage.region)
         try:
             outputs = _outputs(session, deployment, Config(retries={"total_max_attempts": 1}, read_timeout=10))
         except BotoCoreError:

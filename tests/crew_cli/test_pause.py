@@ -1,5 +1,6 @@
 import pytest
 
+from local_cloud.loopback import Response, Server
 from support_crew.errors import NotFoundError
 from tests.kit.commands import json_on, on
 
@@ -29,3 +30,13 @@ def test_a_command_finds_the_local_run_whichever_stage_it_was_given(run, tmp_pat
     assert on(run, "resume", project=tmp_path).exit_code == 0
     with pytest.raises(NotFoundError, match=r"is not running \S+-first\."):
         on(run, "resume", "--stage", "first", project=tmp_path)
+
+
+@pytest.mark.parametrize("setting", ["AWS_PROFILE", "HTTP_PROXY"])
+def test_a_command_reaches_the_local_run_whatever_the_users_profile_and_proxy(run, monkeypatch, setting):
+    with Server() as proxy:
+        proxy.serve(lambda _: Response.text(403, "Not through here."))
+        monkeypatch.setenv(setting, {"AWS_PROFILE": "missing", "HTTP_PROXY": proxy.url}[setting])
+        for name in ("NO_PROXY", "no_proxy", "http_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        assert "was already running" in on(run, "resume").stdout
