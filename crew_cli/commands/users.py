@@ -70,8 +70,7 @@ def list_users(
         roles: dict[str, str] = {}
         for group in (STAFF_GROUP, LEAD_GROUP):
             members = cognito.get_paginator("list_users_in_group").paginate(UserPoolId=pool, GroupName=group)
-            with suppress(cognito.exceptions.ResourceNotFoundException):  # The stage was deployed before it had leads.
-                roles |= dict.fromkeys(members.search("Users[].Username"), group)
+            roles |= dict.fromkeys(members.search("Users[].Username"), group)
         for user in cognito.get_paginator("list_users").paginate(UserPoolId=pool).search("Users[]"):
             role = roles.get(user["Username"], "customer")
             status = "invited" if _is_invited(user) else user["UserStatus"].lower()
@@ -104,7 +103,7 @@ def remove(
 def reset_mfa(email: Email, project: ProjectOption = None, stage: StageOption = None) -> None:
     """Forget a person's authenticator app. They are signed out everywhere, and keep their password and tickets."""
     address = _address(email)
-    running = find_stage(project, stage, False, None)
+    running = find_stage(project, stage)
     cognito = running.session.client("cognito-idp")
     user = {"UserPoolId": running.outputs.user_pool_id, "Username": address}
     with aws_errors():
