@@ -3,7 +3,7 @@
 import asyncio
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -37,35 +37,14 @@ def run_cases(customers: Customers, cases: Sequence[Case], *, repeat: int, paral
     local = customers.run
     models = {agent: model.id for agent, model in local.deployment.models.items()}
     stand_in = None if local.options.bedrock else local.deployment.stand_in
-    results = _run_experiment(
-        local.project.settings.name,
-        cases,
-        customers.converse,
-        repeat=repeat,
-        parallel=1 if local.project.settings.tools.reset else parallel,  # A reset would undo another trial's actions.
-        upload=upload,
-        metadata={"models": models, "stand_in": stand_in},
-    )
-    summary = summarise(results, repeat)
-    return Run(at=now(), models=models, stand_in=stand_in, repeat=repeat, summary=summary, results=tuple(results))
-
-
-def _run_experiment(
-    name: str,
-    cases: Sequence[Case],
-    try_once: Callable[[Case], Trial],
-    *,
-    repeat: int,
-    parallel: int,
-    upload: bool,
-    metadata: Json,
-) -> list[Result]:
+    if local.project.settings.tools.reset:
+        parallel = 1  # A reset would undo another trial's actions.
     # Kept apart from Eval's own results, which are lost if the upload fails after the last trial.
     trials: list[list[Trial]] = [[] for _ in cases]
     threads = ThreadPoolExecutor(parallel)
 
     async def task(input: object, hooks: Any) -> Json:
-        trial = await asyncio.wrap_future(threads.submit(try_once, cases[hooks.metadata["case"]]))
+        trial = await asyncio.wrap_future(threads.submit(customers.converse, cases[hooks.metadata["case"]]))
         trials[hooks.metadata["case"]].append(trial)
         return trial.model_dump(mode="json")
 
@@ -80,13 +59,13 @@ def _run_experiment(
     _hide_bars("async_tqdm", *([] if sys.stderr.isatty() else ["std_tqdm"]))
     try:
         braintrust.Eval(
-            name,
+            local.project.settings.name,
             data=data,
             task=task,
             scores=[checks],
             trial_count=repeat,
             max_concurrency=parallel,
-            metadata=metadata,
+            metadata={"models": models, "stand_in": stand_in},
             no_send_logs=not upload,
             reporter=braintrust.Reporter("quiet", report_eval=lambda *_, **__: True, report_run=lambda *_, **__: True),
             git_metadata_settings=GitMetadataSettings(collect="none"),
@@ -99,7 +78,9 @@ def _run_experiment(
         print(f"The upload to Braintrust failed, but the run is complete: {error}", file=sys.stderr)
     finally:
         threads.shutdown(wait=False)  # After Ctrl+C, a trial in flight ends when the local run stops.
-    return [Result(case=case, trials=tuple(own)) for case, own in zip(cases, trials, strict=True)]
+    results = tuple(Result(case=case, trials=tuple(own)) for case, own in zip(cases, trials, strict=True))
+    summary = summarise(results, repeat)
+    return Run(at=now(), models=models, stand_in=stand_in, repeat=repeat, summary=summary, results=results)
 
 
 def _hide_bars(*names: str) -> None:
