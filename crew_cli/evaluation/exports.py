@@ -4,14 +4,14 @@ import csv
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from crew_cli.evaluation import columns
 from knowledge.articles import Skipped
 from knowledge.readers.entries import Fields, field_name
-from knowledge.readers.formats.spreadsheets import MAX_HEADER_ROW
+from knowledge.readers.formats.spreadsheets import MAX_HEADER_ROW, csv_rows
 from support_crew.errors import SettingsError
 
 MAX_BYTES = 20_000_000
@@ -56,7 +56,7 @@ def from_csv(file: Path) -> Iterator[Exported | Skipped] | None:
             rows = csv.reader(stream.read(100_000).splitlines()[:MAX_HEADER_ROW], delimiter=delimiter)
             header = next((cells for cells in rows if is_export(cells) or columns.is_header(cells)), [])
         if header:
-            return _csv_rows(file, delimiter) if is_export(header) else None
+            return _csv_tickets(file, delimiter) if is_export(header) else None
     return None
 
 
@@ -146,25 +146,19 @@ def _parsed(text: bytes) -> object:
         return None
 
 
-def _csv_rows(file: Path, delimiter: str) -> Iterator[Exported | Skipped]:
+def _csv_tickets(file: Path, delimiter: str) -> Iterator[Exported | Skipped]:
     header: list[str] = []
-    line = 1
     with file.open(encoding="utf-8-sig") as stream:
-        reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
-            for cells in reader:
-                source, line = f"{file}: line {line}", reader.line_num + 1
+            for place, cells in csv_rows(stream, delimiter, file):
                 if not header:
                     header = cells if is_export(cells) else []
                 elif any(map(str.strip, cells[len(header) :])):
-                    yield Skipped(source=source, reason="it has more cells than the header")
+                    yield Skipped(source=f"{file}: {place}", reason="it has more cells than the header")
                 elif cells != header and any(cell.strip("` ") for cell in cells):
+                    named = list(zip_longest(header, cells[: len(header)], fillvalue=""))
                     # Custom fields come last, and may have any name, even twice.
-                    yield as_row(
-                        dict(reversed(list(zip(header, chain(cells, [""] * len(header)), strict=False)))), source
-                    )
-        except csv.Error as error:
-            raise SettingsError(f"{file}: line {line}: check this row's quotes: {error}") from None
+                    yield as_row(dict(reversed(named)), f"{file}: {place}")
         except UnicodeDecodeError:
             raise SettingsError(f"{file}: this is not UTF-8; save the file as UTF-8") from None
 

@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, time
 from itertools import islice, zip_longest
@@ -146,12 +146,12 @@ def _csv_tables(file: Path, is_header: IsHeader) -> Iterator[_Table]:
     for delimiter in ",;\t|":
         loosely = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         if any(map(is_header, islice(loosely, MAX_HEADER_ROW))):
-            yield _Table(str(file), _filled(_csv_rows(text, delimiter, file)))
+            yield _Table(str(file), _filled(csv_rows(io.StringIO(text), delimiter, file)))
             return
 
 
-def _csv_rows(text: str, delimiter: str, file: Path) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+def csv_rows(lines: Iterable[str], delimiter: str, file: Path) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
