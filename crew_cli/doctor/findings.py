@@ -46,14 +46,10 @@ class StillMissingError(CheckError):
 def examine(name: str, check: Callable[P, str], *args: P.args, **kwargs: P.kwargs) -> Finding:
     try:
         return Finding(name, "ok", printable(check(*args, **kwargs)))
-    except (ClientError, BotoCoreError, httpx.HTTPError, CrewError) as error:
-        return failed(name, error)
-
-
-def failed(name: str, error: BaseException) -> Finding:
-    if isinstance(error, CheckError):
+    except CheckError as error:
         return Finding(name, error.status, printable(str(error)), error.remedy)
-    cause = error.__cause__ if isinstance(error, CrewError) and error.__cause__ else error
+    except (ClientError, BotoCoreError, httpx.HTTPError, CrewError) as error:
+        cause = error.__cause__ if isinstance(error, CrewError) and error.__cause__ else error
     if isinstance(cause, ClientError):
         remedy = f"Use credentials that may call {cause.operation_name} (AWS_PROFILE); if these may, see the message."
     else:
