@@ -61,7 +61,9 @@ def make_project(
         reading = fetch_articles(settings.source, settings.locale, progress)
         _require_absent(new)  # A pull can take many minutes.
     else:
-        reading = _read(export or source, settings.locale)
+        reading = read_articles(export or source, settings.locale)
+        if not reading.articles:
+            raise SettingsError(f"{export}: there are no published articles. `support-crew articles list` says why.")
     reading = with_languages(pulled := reading)
     samples = not export and not settings.source
     questions = SAMPLE_QUESTIONS if samples else suggest_questions(reading.articles)
@@ -79,7 +81,7 @@ def make_project(
             "support-crew is not on your PATH, so cdk.json names this machine's Python. "
             f'To share the project, put the command on the PATH and set "app" to "{PORTABLE_APP}".'
         )
-    ignored = _template("gitignore")
+    ignored = template_text("gitignore")
     if (folder / ".gitignore").exists():
         notes.append(f"Add these to your .gitignore: {' '.join(ignored.split())}")
     else:
@@ -116,13 +118,6 @@ def _describe(reading: Reading, settings: Articles, articles: Path) -> list[str]
     return [counts, *filter(None, [hint, *language_notes(reading), unlinked])]
 
 
-def _read(source: Path, locale: str | None) -> Reading:
-    reading = read_articles(source, locale)
-    if not reading.articles:
-        raise SettingsError(f"{source}: there are no published articles. `support-crew articles list` says why.")
-    return reading
-
-
 def _settings(folder_name: str, company: str | None, questions: list[str], articles: Articles) -> str:
     def toml(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
@@ -130,7 +125,7 @@ def _settings(folder_name: str, company: str | None, questions: list[str], artic
     slug = "-".join(re.findall(r"[a-z0-9]+", folder_name.lower())).lstrip("0123456789-")[:20].rstrip("-")
     from_folder = " ".join(re.findall(r"[^\W_]+", folder_name)).title()
     given = articles.model_dump(exclude={"path"}, exclude_defaults=True)
-    return Template(_template(SETTINGS_FILE)).substitute(
+    return Template(template_text(SETTINGS_FILE)).substitute(
         {agent: getattr(Models(), agent) for agent in AGENTS},
         name=toml(slug or "support-crew"),
         release=toml(installed_release()),
@@ -144,11 +139,11 @@ def _settings(folder_name: str, company: str | None, questions: list[str], artic
 def _cases(*, with_samples: bool) -> str:
     """Without the sample articles, the cases that expect them would be refused."""
     samples = [] if with_samples else [f",{file.stem}," for file in (TEMPLATE / "articles").iterdir()]
-    lines = _template("cases.csv").splitlines(keepends=True)
+    lines = template_text("cases.csv").splitlines(keepends=True)
     return "".join(line for line in lines if not any(sample in line for sample in samples))
 
 
-def _template(name: str) -> str:
+def template_text(name: str) -> str:
     return (TEMPLATE / name).read_text(encoding="utf-8")
 
 

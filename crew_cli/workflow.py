@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 from string import Template
 
+from crew_cli.starter import template_text
 from knowledge.pulling.saved_copy import COPY_FILE
 from support_crew.errors import ConflictError, SettingsError
 from support_crew.project import Project
 from support_crew.release import installed_release
 
-TEMPLATE = Path(__file__).with_name("template")
 WORKFLOW_FILE = Path(".github/workflows/support-crew.yml")
 NIGHTLY = '  schedule:\n    - cron: "17 3 * * *"\n'
 
@@ -32,15 +32,14 @@ def write_workflow(folder: Path) -> str:
             "at the top of the file."
         )
     name, stage = min(project.settings.stages.items(), key=lambda item: not item[1].production)
-    workflow = (TEMPLATE / "workflow.yml").read_text(encoding="utf-8")
-    install = (TEMPLATE / "install-steps.yml").read_text(encoding="utf-8")
+    workflow = template_text("workflow.yml")
     articles = project.settings.articles
     if articles.source:
-        workflow += (TEMPLATE / "pull-job.yml").read_text(encoding="utf-8")
+        workflow += template_text("pull-job.yml")
     text = WorkflowTemplate(workflow).substitute(
         stage=name,
         region=stage.region,
-        install=install.rstrip(),
+        install=template_text("install-steps.yml").rstrip(),
         schedule=NIGHTLY if articles.source else "",
         copy=json.dumps(Path(articles.path, COPY_FILE).as_posix()),
     )
