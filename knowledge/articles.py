@@ -37,9 +37,9 @@ class Skipped(Record):
 
 
 class Reading(Record):
-    articles: tuple[Article, ...]
-    skipped: tuple[Skipped, ...]
-    dropped: tuple[Skipped, ...]
+    articles: tuple[Article, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    dropped: tuple[Skipped, ...] = ()
     """One for each article that lost a part, such as hidden text."""
     procedures: tuple[Article, ...] = ()
     """For the agents to follow. No customer may see one."""

@@ -13,7 +13,7 @@ from support_crew.settings.schema import Articles
 def read_knowledge(source: Path, settings: Articles, folder: Path | None = None) -> Reading:
     """The articles are read by themselves, so that no setting for procedures can publish anything."""
     locale, folder = settings.locale, folder and folder.resolve()
-    reading = Reading(articles=(), skipped=(), dropped=())
+    reading = Reading()
     if not settings.knowledge_base_id:
         if folder and source.resolve().is_relative_to(folder):
             raise SettingsError(f"{folder}: the procedures need a folder that does not hold the articles, {source}")

@@ -8,8 +8,6 @@ from knowledge.pulling import listings, pages, zendesk
 from knowledge.pulling.client import Limits, SiteClient
 from support_crew.errors import SettingsError
 
-REASONS_SHOWN = 5
-
 
 def fetch_articles(
     address: str, locale: str | None, progress: Callable[[str], None], limits: Limits | None = None
@@ -19,6 +17,5 @@ def fetch_articles(
         site.read_robots()
         reading = zendesk.read_help_centre(site, locale) or pages.read_pages(site, listings.find_pages(site), locale)
     if not reading.articles:
-        reasons = "".join(f"\n  skipped {item.source}: {item.reason}" for item in reading.skipped[:REASONS_SHOWN])
-        raise SettingsError(f"{address}: there are no published articles{reasons}")
+        raise SettingsError(f"{address}: there are no published articles{reading.first_skipped()}")
     return reading

@@ -39,7 +39,7 @@ def read_pages(site: SiteClient, listing: Listing, locale: str | None) -> Readin
         try:
             reading = reader.read(url)
         except NoPageError as error:
-            reading = Reading(articles=(), skipped=(Skipped(source=str(url), reason=str(error)),), dropped=())
+            reading = Reading(skipped=(Skipped(source=str(url), reason=str(error)),))
         skipped += reading.skipped
         dropped += reading.dropped
         for article in reading.articles:
