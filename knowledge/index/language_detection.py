@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from knowledge.articles import Article, Reading
 from knowledge.languages import closest, known_languages, primary
@@ -80,9 +81,7 @@ def _chances(text: str) -> dict[str, float]:
 
 
 @cache
-def _detector() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
+def _detector() -> LanguageIdentifier:
     detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     detector.set_languages(list(known_languages()))
     return detector
