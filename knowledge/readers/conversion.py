@@ -59,12 +59,9 @@ def to_article(entry: Entry, site: Site, *, as_staff: bool = False) -> tuple[Art
         boilerplate.remove_boilerplate(document)
         heading = document.find(HEADINGS) if title else document.h1 or opening_heading(document)
         titles = [title, *entry.questions, *([heading_text(top)] if (top := opening_heading(document)) else [])]
-        if (
-            heading
-            and not entry.titled_by_file
-            and (not title or one_line(heading_text(heading)).casefold() == title.casefold())
-        ):
-            title = title or one_line(heading_text(heading))
+        headline = one_line(heading_text(heading)) if heading else ""
+        if heading and not entry.titled_by_file and (not title or headline.casefold() == title.casefold()):
+            title = title or headline
             heading.extract()
         text = _printable(to_markdown(document, url))
     except RecursionError:

@@ -142,11 +142,8 @@ def _reasons(values: Mapping[str, Any], source: str) -> Iterator[str]:
             yield f"{name} is {text[:40]}"
         if key in ("tags", "labels", "labelnames"):
             yield from (f"tagged {tag}" for tag in map(_letters, _items(text)) if _TAG.fullmatch(tag))
-        if (
-            key == "build"
-            and isinstance(value, dict)
-            and _plain(str(value.get("render"))) in ("never", "link", "false")
-        ):
+        render = value.get("render") if key == "build" and isinstance(value, dict) else ""
+        if _plain(str(render)) in ("never", "link", "false"):
             yield "Hugo makes no page of it"
         if isinstance(value, str | date):
             yield from _out_of_date(key, text)

@@ -131,20 +131,15 @@ def _why_closed(folder: dict[str, Any]) -> str | None:
 
 def _in_common_names(fields: Fields) -> Fields:
     values = fields.values
-    if (
-        "title" in values
-        and "description" in values
-        and values.keys() & {"description_text", "desc_un_html", "folder_id"}
-    ):
-        if not values.keys() & BODY:  # Freshdesk
+    names = values.keys()
+    if names >= {"title", "description"} and names & {"description_text", "desc_un_html", "folder_id"}:
+        if not names & BODY:  # Freshdesk
             state = _FRESHDESK_STATES.get(fields.text("status"), fields.text("status"))
             closed = str(values.get("folder_visibility") or "") not in _OPEN_TO_ALL
             values |= {"body": values["description"], "status": state, "state": "restricted" if closed else ""}
             values["needs_folder"] = not values.get("folder_visibility")
             values.setdefault("language", _freshdesk_language(values.get("hierarchy")))
-    elif (
-        "text" in values and "name" in values and values.keys() & {"public_url", "collection_id", "status"}
-    ):  # Help Scout
+    elif names >= {"text", "name"} and names & {"public_url", "collection_id", "status"}:  # Help Scout
         values.setdefault("title", values["name"])
         values["needs_folder"] = True
         # It has a site for each language, and nothing but a slug to tie their articles together.

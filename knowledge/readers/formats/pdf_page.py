@@ -87,7 +87,7 @@ class Page:
             self._in_list = False
             return " ".join(filter(None, (self._missed_tables.get(id(item), self._plain([item])) for item in items)))
         ordered = in_reading_order(items)
-        if ordered == items and self._are_visible(items) and self._rewritten.isdisjoint(map(id, items)):
+        if ordered == items and not self._unseen(items) and self._rewritten.isdisjoint(map(id, items)):
             text = _with_hyphens(_without_html(text), items)
         else:
             text = self._plain(ordered).removeprefix(_escaped(block.marker or "")).lstrip()
@@ -110,15 +110,14 @@ class Page:
         self._in_list = False
         items = [item for item in self._items if block.bbox and _is_inside(item, block.bbox)]
         if block.lines:
-            return fenced("\n".join(block.lines), "") if self._are_visible(items) else self._plain(items)
+            return self._plain(items) if self._unseen(items) else fenced("\n".join(block.lines), "")
         return self._table(self._cells([*filter(None, [block.header]), *(block.rows or ())], items), items)
 
     def _table(self, rows: list[list[str]] | None, items: list[TextItem]) -> str:
         """All of it or none, since a cell that is left blank would mean no."""
-        if not rows or not self._are_visible(items):
-            self.losses.add(
-                f"a table with {min(self._unseen(items))}" if rows else "a table whose cells cannot be read"
-            )
+        unseen = self._unseen(items)
+        if not rows or unseen:
+            self.losses.add(f"a table with {min(unseen)}" if rows else "a table whose cells cannot be read")
             return ""
         texts = [[_without_html(cell).replace("|", r"\|") for cell in row] for row in rows]
         width = max(map(len, texts))
@@ -166,9 +165,6 @@ class Page:
             edge = AnnotationRect(second.x + _BORDER, second.y - _BORDER, second.width - 2 * _BORDER, 2 * _BORDER)
         return self._has_ink(edge, 0) if abs(gap) < 1 else None
 
-    def _are_visible(self, items: list[TextItem]) -> bool:
-        return not self._unseen(items)
-
     def _unseen(self, items: list[TextItem]) -> set[str]:
         return {reason for item in items for word in _words(item) if (reason := self._why_unseen(word))}
 
@@ -180,9 +176,8 @@ class Page:
 
     def _has_middle_ink(self, word: WordBox | TextItem) -> bool:
         """Only the middle of its height is looked at, since lines of text overlap."""
-        return (
-            self._has_ink(AnnotationRect(word.x, word.y + word.height / 3, word.width, word.height / 3), 0) is not False
-        )
+        middle = AnnotationRect(word.x, word.y + word.height / 3, word.width, word.height / 3)
+        return self._has_ink(middle, 0) is not False
 
     def _has_ink(self, box: AnnotationRect, inset: int) -> bool | None:
         """None if it is too small to tell."""

@@ -88,7 +88,7 @@ def _is_icon(element: Tag) -> bool:
 def _is_breadcrumb(block: Tag) -> bool:
     """Links with arrows between them, above all other text. Lower down, that is a way through menus."""
     links = block.find_all("a")
-    between = "".join(words for words in block.find_all(string=True, recursive=False))
+    between = "".join(block.find_all(string=True, recursive=False))
     if block.name == "ol":
         is_trail = bool(links) and links[0].get("href") == "index.html" and len(links) == len(block.find_all("li"))
     else:

@@ -18,6 +18,7 @@ _PROPERTIES = re.compile(
     r"|margin-left|text-indent|color|background(-color|-clip)?|text-decoration(-line)?|transition|animation|transform"
 )
 _FOLDING = {"display", "visibility", "opacity", "height", "max-height"}
+_OFFSETS = ("left", "right", "top", "margin-left", "text-indent")
 # What a click, the pointer or a script's start changes.
 _STATE = re.compile(
     r":(?:hover|focus(?:-within|-visible)?|checked|target)\b|\[(?:open|aria-|data-state|[xv]-cloak|ng-cloak)[^\]]*\]"
@@ -70,10 +71,8 @@ class Styles:
         )
 
     def hide(self, element: Tag, style: Style) -> bool:
-        if style.get("display") == "none" or {style.get("visibility"), style.get("content-visibility")} & {
-            "hidden",
-            "collapse",
-        }:
+        visibilities = {style.get("visibility"), style.get("content-visibility")}
+        if style.get("display") == "none" or visibilities & {"hidden", "collapse"}:
             return True
         # Text that fades or slides in starts out transparent or flat.
         animated = style.keys() & {"transition", "animation", "transform"} or element.has_attr("data-w-id")
@@ -89,12 +88,8 @@ class Styles:
         return not any(inherited in self.of(inner) for inner in element.find_all(True))
 
     def _rules(self, element: Tag, *, sometimes: bool) -> Iterator[tuple[int, _Rule]]:
-        keys = [
-            "",
-            element.name,
-            f"#{element.get('id')}",
-            *(f".{name}" for name in element.get_attribute_list("class")),
-        ]
+        classes = (f".{name}" for name in element.get_attribute_list("class"))
+        keys = ["", element.name, f"#{element.get('id')}", *classes]
         for number, rules in (each for key in keys for each in self._filed.get(key, ())):
             for rule in rules:
                 if rule.sometimes == sometimes and rule.selector.match(element):
@@ -103,14 +98,12 @@ class Styles:
 
 def off_screen(style: Style) -> bool:
     """Placed where only a screen reader finds it."""
-    offsets = (
-        re.match(r"-\d+", style.get(name, "")) for name in ("left", "right", "top", "margin-left", "text-indent")
-    )
-    clipped = re.fullmatch(r"rect\(([01](px)?[, ]*){4}\)", style.get("clip", "")) or style.get("clip-path") in (
-        "inset(50%)",
-        "inset(100%)",
-    )
-    return bool(clipped) or any(offset and float(offset[0]) <= OFF_SCREEN for offset in offsets)
+    if re.fullmatch(r"rect\(([01](px)?[, ]*){4}\)", style.get("clip", "")):
+        return True
+    if style.get("clip-path") in ("inset(50%)", "inset(100%)"):
+        return True
+    offsets = (re.match(r"-\d+", style.get(name, "")) for name in _OFFSETS)
+    return any(offset and float(offset[0]) <= OFF_SCREEN for offset in offsets)
 
 
 def _is_zero(style: Style, name: str) -> bool:

@@ -121,9 +121,8 @@ def _directive(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     whole = "." in kind or is_leaf or found[0].endswith(":::") or depth == _MAX_OPEN_DIRECTIVES
     untitled = "-" in kind or kind in _UNTITLED_DIRECTIVES
     classes = " ".join([kind, *re.findall(r"[{ ]\.([\w-]+)", found[0])])
-    state.push(
-        "html_block", "", 0
-    ).content = f'<div class="{classes}"><p class="{"" if whole else "admonition-title"}">'
+    label = "" if whole else "admonition-title"
+    state.push("html_block", "", 0).content = f'<div class="{classes}"><p class="{label}">'
     words = state.push("inline", "", 0)
     words.content, words.children = title or ("" if untitled else kind if whole else kind.capitalize()), []
     state.push("html_block", "", 0).content = "</p></div>" if whole else "</p>"
