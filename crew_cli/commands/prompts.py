@@ -47,7 +47,7 @@ def prompts(
             _replace(settings.resolve(), after.encode())
             print(f"Set {', '.join(f'prompts.{agent}' for agent in unset)} in {settings}.")
     except OSError as error:
-        raise SettingsError(f"{error.filename}: {error.strerror}") from None
+        raise SettingsError(f"{error.filename or folder}: {error.strerror}") from None  # A full disk names no file.
     except (UnicodeDecodeError, TOMLKitError) as error:
         raise SettingsError(f"{settings}: {error}") from None
     print("The project uses these files, and an upgrade leaves them as they are. Try an edit with `support-crew eval`.")

@@ -1,3 +1,6 @@
+import errno
+from pathlib import Path
+
 import pytest
 
 from agent_container.briefs import system_prompt
@@ -82,3 +85,12 @@ def test_settings_that_cannot_be_read_are_left_alone(tmp_path, text, error):
     with pytest.raises(SettingsError, match=rf"crew.toml: .*{error}"):
         prompts(tmp_path)
     assert [file.name for file in tmp_path.iterdir()] == ["crew.toml"]
+
+
+def test_a_full_disk_is_reported_with_the_projects_folder(desk, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    with pytest.raises(SettingsError, match="desk: No space left"):
+        prompts(desk)
