@@ -51,7 +51,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "export": export.export,
     "erase": erase.erase,
 }
-GROUPS = {"articles": articles.group, "users": users.group, "playbook": playbook.group}
+GROUPS = {"articles": articles.commands, "users": users.commands, "playbook": playbook.commands}
 TAKE_A_TICKET = ("case", "trace")
 """Its id may start with a hyphen."""
 

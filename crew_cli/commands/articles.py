@@ -34,7 +34,7 @@ InternalOption = Annotated[
     bool, typer.Option("--internal-as-procedures", help="Take the articles that are labelled for staff as procedures.")
 ]
 
-group = typer.Typer(help="Check a help centre before you deploy it, or refresh it.", no_args_is_help=True)
+commands = typer.Typer(help="Check a help centre before you deploy it, or refresh it.", no_args_is_help=True)
 
 
 def article_settings(*, internal_as_procedures: bool = False, **options: str | None) -> Articles:
@@ -48,7 +48,7 @@ def article_settings(*, internal_as_procedures: bool = False, **options: str | N
         raise SettingsError(f"--{option}: {problem['msg'].removeprefix('Value error, ')}") from None
 
 
-@group.command("list")
+@commands.command("list")
 def list_articles(
     path: PathArgument,
     locale: LocaleOption = None,
@@ -85,7 +85,7 @@ def list_articles(
     print(*language_notes(reading), reading.summary(), sep="\n")
 
 
-@group.command("search")
+@commands.command("search")
 def search_articles(
     path: PathArgument,
     text: Annotated[str | None, typer.Argument(help="A customer's message.", show_default=False)] = None,
@@ -136,7 +136,7 @@ def _messages(text: str | None, queries: Path | None) -> list[str]:
         raise SettingsError(f"{queries}: {error.strerror}") from None
 
 
-@group.command("pull")
+@commands.command("pull")
 def pull_articles(
     folder: ProjectOption = None,
     allow_removals: Annotated[

@@ -23,10 +23,10 @@ FileOption = Annotated[
     Path | None, typer.Option("--playbook", metavar="FILE", help="Use what `playbook export` wrote.")
 ]
 
-group = typer.Typer(help="Export and import what the support lead has taught the crew.", no_args_is_help=True)
+commands = typer.Typer(help="Export and import what the support lead has taught the crew.", no_args_is_help=True)
 
 
-@group.command("export")
+@commands.command("export")
 def export(
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Default: standard output.")] = None,
     project: ProjectOption = None,
@@ -55,7 +55,7 @@ def export(
     print(f"Wrote version {version} of {running.deployment.prefix} to {file}.")
 
 
-@group.command("import")
+@commands.command("import")
 def import_(
     file: Annotated[Path, typer.Argument(metavar="FILE")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the difference, and publish nothing.")] = False,

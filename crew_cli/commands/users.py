@@ -12,10 +12,10 @@ from support_crew.errors import ConflictError, InvalidError, NotFoundError
 
 Email = Annotated[str, typer.Argument(metavar="EMAIL", help="The address that the person signs in with.")]
 
-group = typer.Typer(help="Add, list and remove the people who can sign in.", no_args_is_help=True)
+commands = typer.Typer(help="Add, list and remove the people who can sign in.", no_args_is_help=True)
 
 
-@group.command("add")
+@commands.command("add")
 def add(
     email: Email,
     staff: Annotated[
@@ -56,7 +56,7 @@ def add(
         print("This stage requires an authenticator app. The sign-in page helps them to set one up.")
 
 
-@group.command("list")
+@commands.command("list")
 def list_users(
     project: ProjectOption = None,
     stage: StageOption = None,
@@ -77,7 +77,7 @@ def list_users(
             print(_attributes(user["Attributes"])["sub"], role, status, user["Username"], sep="\t")
 
 
-@group.command("remove")
+@commands.command("remove")
 def remove(
     email: Email,
     project: ProjectOption = None,
@@ -99,7 +99,7 @@ def remove(
     print(f"Removed {address}. To remove their tickets too, run `support-crew erase {customer}`.")
 
 
-@group.command("reset-mfa")
+@commands.command("reset-mfa")
 def reset_mfa(email: Email, project: ProjectOption = None, stage: StageOption = None) -> None:
     """Forget a person's authenticator app. They are signed out everywhere, and keep their password and tickets."""
     address = _address(email)

@@ -23,7 +23,7 @@ def faq(tmp_path):
 
 
 def command(*arguments):
-    return CliRunner().invoke(articles.group, [*map(str, arguments)], catch_exceptions=False).stdout
+    return CliRunner().invoke(articles.commands, [*map(str, arguments)], catch_exceptions=False).stdout
 
 
 def test_list_shows_what_was_read_and_skipped(faq):
