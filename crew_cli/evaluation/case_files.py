@@ -37,7 +37,7 @@ def read_rows(*paths: Path) -> Iterator[Fields | Skipped]:
                     "tickets as .json (unzipped, in UTF-8), or from a folder of them"
                 )
     except OSError as error:
-        raise SettingsError(f"{error.filename}: {error.strerror}") from None
+        raise SettingsError(f"{error.filename or file}: {error.strerror}") from None
     except RecursionError:
         raise SettingsError(f"{file}: nested too deeply") from None
 

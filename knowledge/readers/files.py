@@ -67,7 +67,7 @@ def read_path(path: Path, locale: str | None, *, as_staff: bool = False, without
         else:
             yield from _read_file(path, path.stem, locale, as_staff=as_staff)
     except OSError as error:
-        raise SettingsError(f"{error.filename}: {error.strerror}") from None
+        raise SettingsError(f"{error.filename or path}: {error.strerror}") from None
     except RecursionError:
         raise SettingsError(f"{path}: a menu or a folder in it is nested too deeply") from None
 
