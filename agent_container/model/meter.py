@@ -60,11 +60,15 @@ class MeteredClient:
         recorder, agent = CURRENT.get()
         turn = recorder.turn
         request["requestMetadata"] = {"ticket": turn.ticket, "turn": turn.id, "agent": agent.name}
-        attempt = 1
+        attempt, failed = 1, None
         while True:
             try:
                 return self._attempt(send, request, recorder, agent)
+            except OverBudgetError as error:
+                # With no room for another try, what ends the turn is still the outage, and the alarms must say so.
+                raise failed or error from None
             except Exception as error:
+                failed = error
                 allowed = ATTEMPTS_IF_THROTTLED if _status(error) == 429 else ATTEMPTS
                 if not _is_retryable(error) or attempt >= allowed:
                     raise

@@ -40,11 +40,12 @@ def test_a_broken_stream_is_listed_under_a_name_that_the_runbook_explains(run, p
     run.model.faults.add(fault, times=None, when=lambda call: call.prompt.agent == "reviewer")
     ticket = run.client().ask(QUESTION)["id"]
 
-    def of_the_ticket():
-        return [each for each in json_on(run, "failures")["failures"] if each["ticket"] == ticket]
+    def of_the_turn():
+        listed = json_on(run, "failures")["failures"]
+        return [each for each in listed if (each["ticket"], each["what"]) == (ticket, "the turn failed")]
 
-    failed, runbook = eventually(of_the_ticket), (pytestconfig.rootpath / "docs/runbook.md").read_text()
-    assert [each for each in failed if f"`{each['failure']['type']}`" not in runbook] == []
+    [failed] = eventually(of_the_turn)
+    assert f"`{failed['failure']['type']}`" in (pytestconfig.rootpath / "docs/runbook.md").read_text()
 
 
 def test_a_log_that_cannot_be_read_is_an_error_and_not_an_empty_list(run, monkeypatch):

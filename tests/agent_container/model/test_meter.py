@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 
+from agent_container.model.meter import ATTEMPTS
 from support_crew.cost import Rates
 from tests.kit.crew import QUESTION, billed, booked, by, resolution, roles, script, staff_view, steps, verdict
 
@@ -44,5 +45,6 @@ def test_calls_of_unknown_usage_use_up_the_turns_budget_at_their_worst(run):
     run.model.faults.add("cut", times=None, when=by("reviewer"))
     view = staff_view(run, run.client().ask(QUESTION + " é" * 3900))
     calls = [step["call"] for step in steps(view, "model")]
-    assert view["handoff"]["reason"] == "budget"
+    assert sum(map(by("reviewer"), run.model.calls)) < ATTEMPTS
+    assert view["handoff"]["reason"] == "failure"
     assert sum(Decimal(call["usd"] or call["worst_usd"]) for call in calls) <= run.deployment.settings.budgets.turn_usd
