@@ -125,6 +125,18 @@ def test_a_card_that_a_model_read_in_an_image_is_masked_in_what_it_tells_staff(b
     assert crew.resolve().handoff == "Refund [card ending 1111]."
 
 
+def test_even_the_smallest_projects_triage_is_long_enough_for_haiku_4_5_to_cache(tmp_path):
+    (tmp_path / "crew.toml").write_text('company.name = "Acme"\ncategories.general.description = "Anything."')
+    with Server() as server:
+        crew = Bench(Project.load(tmp_path, ["models.triage=anthropic.claude-haiku-4-5-20251001-v1:0"]), server)
+        script(crew, triage=[classification(category="general")])
+        for brief in ("Hello", "Goodbye"):
+            asyncio.run(crew.agents.triage.ask(crew.recorder, brief))
+    first, second = (call.usage for call in crew.model.calls)
+    assert second.cache_read == first.cache_write > 0
+    crew.assert_exact_and_bounded()
+
+
 def test_a_brief_that_is_read_once_is_not_written_to_the_cache(bench):
     crew = bench()
     script(crew, resolver=[resolution("An answer.")], reviewer=[PROSE, verdict("approve")])
