@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from decimal import Context, Decimal
+from copy import deepcopy
 from functools import cache
 from typing import Any
 
@@ -20,6 +20,7 @@ from moto.dynamodb.models.dynamo_type import DynamoType
 from moto.dynamodb.responses import DynamoHandler
 from moto.moto_server.werkzeug_app import create_backend_app
 
+from local_cloud import moto_mends
 from local_cloud.loopback import Request, Response
 from local_cloud.rest_api import Parameters
 from support_crew.store.schema import PARTITION_KEY, SORT_KEY
@@ -45,16 +46,9 @@ DYNAMODB_JSON = "application/x-amz-json-1.0"
 KEPT_HEADERS = ("content-type", "x-amz-crc32", "x-amzn-errortype", "x-amzn-requestid")
 
 
-def _sum(one: DynamoType, other: DynamoType, moto_sum: Any = DynamoType.__add__) -> Any:
-    """moto cannot add a number that is written with an exponent, as Python writes a budget that is back at zero."""
-    if not (one.is_number() and other.is_number()):
-        return moto_sum(one, other)
-    return DynamoType({"N": f"{Context(prec=38).add(Decimal(one.value), Decimal(other.value)):f}"})
-
-
 class Moto:
     def __init__(self, region: str) -> None:
-        DynamoType.__add__ = _sum  # type: ignore[method-assign]
+        moto_mends.apply()
         self.account = f"{secrets.randbelow(10**12):012}"
         """moto's data is global, so each run in a process has an account of its own."""
         self._region = region
@@ -120,17 +114,19 @@ class Moto:
             return self.call("dynamodb", request)
         whole, table.items, name, wanted = table.items, defaultdict(dict), asked[1], value.get("S")
         try:
-            for partition in [DynamoType(value)] if name == PARTITION_KEY else whole:
-                for order, item in whole.get(partition, {}).items():
-                    if (held := item.attrs.get(name)) is not None and held.value == wanted:
-                        table.items[partition][order] = item
+            for rows in [whole.get(DynamoType(value), {})] if name == PARTITION_KEY else whole.values():
+                for item in rows.values():
+                    if name in item.attrs and item.attrs[name].value == wanted:
+                        table.items[item.hash_key][item.range_key] = item
             return self._row_call("Query", request)
         finally:
             table.items = whole
 
     @contextmanager
     def _narrowed(self, writes: list[Parameters]) -> Iterator[None]:
-        """To be able to roll back, moto copies the table once for each write. So it is shown only the rows named."""
+        """To be able to roll back, moto copies the table once for each write. So it is shown only the rows named,
+        and is given the same copy each time.
+        """
         tables = dynamodb_backends[self.account][self._region].tables
         name, rows = writes[0]["TableName"], [write.get("Key") or write["Item"] for write in writes]
         if name not in tables or not all(PARTITION_KEY in row and SORT_KEY in row for row in rows):
@@ -141,9 +137,12 @@ class Moto:
             partition, order = DynamoType(row[PARTITION_KEY]), DynamoType(row[SORT_KEY])
             if order in whole.get(partition, ()):
                 tables[name].items[partition][order] = whole[partition].pop(order)
+        backup = deepcopy(table := tables[name])
+        table.__deepcopy__ = lambda _: backup
         try:
             yield
         finally:
+            del table.__deepcopy__
             for partition, items in tables[name].items.items():  # After a rollback, this table is moto's copy.
                 whole[partition].update(items)
             tables[name].items = whole

@@ -43,6 +43,20 @@ def test_a_transaction_whose_answer_was_lost_is_not_applied_again_by_the_retry(r
     assert tallies(run.table, counters) == [1, 1, 1]
 
 
+def test_a_row_over_dynamodbs_limit_is_refused_alone_and_undoes_its_transaction(run, counters):
+    def put(key, size):
+        item = {"pk": {"S": key.pk}, "sk": {"S": key.sk}, "a": {"S": "a" * size}, "b": {"S": "b" * size}}
+        return {"TableName": run.table.name, "Item": item}
+
+    client, (one, two, _) = run.table.client, counters
+    with pytest.raises(ClientError, match="maximum allowed size"):
+        client.put_item(**put(one, 205_000))
+    with pytest.raises(ClientError, match="maximum allowed size"):
+        client.transact_write_items(TransactItems=[{"Put": put(one, 1)}, {"Put": put(two, 205_000)}])
+    assert not any(run.aws.moto.holds(run.table.name, put(key, 0)["Item"]) for key in counters)
+    client.put_item(**put(one, 195_000))
+
+
 def test_moto_keeps_no_copies_of_rows(run, counters):
     for _ in range(10):
         run.table.write(*(run.table.add(key, 1) for key in counters))
