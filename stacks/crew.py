@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,8 +38,11 @@ def main() -> None:
         for warning in project.warnings():
             _report(warning)
         with TemporaryDirectory(prefix="support-crew-") as staging:
-            add_stacks(app, deployment, stage_bundles(project, deployment, Path(staging), Target.aws(_report)))
+            bundles = stage_bundles(project, deployment, Path(staging), Target.aws(_report))
+            add_stacks(app, deployment, bundles)
             app.synth()
+            for asset in _assets(app):
+                bundles.add_packages(asset)
     except (CrewError, OSError) as error:
         _report(f"error: {error}")
         sys.exit(2)
@@ -57,6 +61,14 @@ def add_stacks(app: cdk.App, deployment: Deployment, bundles: Bundles) -> None:
     edge = EdgeStack(app, deployment, data=data, agent=agent, bundle=bundles.bff, console=bundles.console)
     edge.add_stack_dependency(tracing, "X-Ray refuses the worker's spans until Transaction Search is on")
     MonitoringStack(app, deployment, data=data, agent=agent, edge=edge)
+
+
+def _assets(app: cdk.App) -> Iterator[Path]:
+    """Of this synth. The folder also keeps those of earlier ones."""
+    for stack in (each for each in app.node.children if isinstance(each, cdk.Stack)):
+        listed = json.loads(Path(app.outdir, f"{stack.artifact_id}.assets.json").read_bytes())
+        for asset in (listed["files"] | listed["dockerImages"]).values():
+            yield Path(app.outdir, asset["source"].get("path") or asset["source"]["directory"])
 
 
 def _report(line: str) -> None:

@@ -9,7 +9,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,8 +22,8 @@ START_SECONDS = 120
 INHERITED = ("LD_LIBRARY_PATH", "PATH", "PYTHONPATH")
 
 
-def check_agent(deployment: Deployment, bundle: Path, staged: Path, target: Target) -> None:
-    """`staged` is the project's folder inside the bundle."""
+def check_agent(deployment: Deployment, bundle: Sequence[Path], staged: Path, target: Target) -> None:
+    """`bundle` is the folders that it is made of, and `staged` the project's among them."""
     settings = deployment.settings
     if not (settings.tools.file or settings.prompts or settings.named_procedures):
         return
@@ -39,9 +39,9 @@ def check_agent(deployment: Deployment, bundle: Path, staged: Path, target: Targ
     _start(deployment, staged, target)
 
 
-def _require_imports(code: ast.AST, bundle: Path, standard: Collection[str]) -> None:
+def _require_imports(code: ast.AST, bundle: Sequence[Path], standard: Collection[str]) -> None:
     for line, module in _imports(code):
-        if module.partition(".")[0] not in standard and not _is_in(bundle, module):
+        if module.partition(".")[0] not in standard and not any(_is_in(each, module) for each in bundle):
             raise SettingsError(
                 f"tools.file: line {line} imports {module}, which the deployed agent would not have. "
                 "Add its package to tools.requirements. No other file of the project is deployed."

@@ -45,21 +45,22 @@ class Target:
         return cls(ARM64, PYTHON, None if found.returncode else found.stdout.strip(), cache, progress)
 
     def packages(self, pins: Path, extra: Sequence[str] = ()) -> Path:
-        """A folder in the cache that holds these packages, installed and compiled."""
+        """A folder in the cache that holds these packages, installed and compiled. It is named after its content."""
         files = [file.read_text(encoding="utf-8") for file in (pins, Path(__file__))]  # What to install, and how.
         recipe = [*files, *extra, self.platform, self.python, bool(self.interpreter)]
         cached = self.cache / hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:32]
-        if cached.is_dir():
-            return cached
-        self.progress(f"Installing the packages of {pins.parent.name} for {self.platform}; later runs reuse them")
-        self.cache.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=self.cache, prefix="unfinished-") as work:
-            folder = Path(work) / "packages"
-            self._install(pins, extra, folder)
-            self.compile(folder)  # Some packages carry templates that are not valid Python, and never import them.
-            with suppress(OSError):  # Another synth finished first, with the same result.
-                folder.rename(cached)
-        return cached
+        if not cached.is_dir():
+            self.progress(f"Installing the packages of {pins.parent.name} for {self.platform}; later runs reuse them")
+            self.cache.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=self.cache, prefix="unfinished-") as work:
+                folder = Path(work, "entry", "packages")
+                self._install(pins, extra, folder)
+                self.compile(folder)  # Some packages carry templates that are not valid Python, and never import them.
+                open_to_all(folder)
+                folder.rename(folder.with_name(f"packages-{_digest(folder)}"))
+                with suppress(OSError):  # Another synth finished first, with the same result.
+                    folder.parent.rename(cached)
+        return next(cached.glob("packages-*"))
 
     def compile(self, folder: Path) -> str:
         """Returns the syntax errors. The bytecode is never checked against its source, since zips reset timestamps."""
@@ -101,6 +102,19 @@ class Target:
             shutil.rmtree(leftover)
         for leftover in [*folder.glob(".lock"), *folder.glob("*.dist-info/RECORD")]:
             leftover.unlink()
+
+
+def open_to_all(folder: Path) -> None:
+    """Both services run the code as another user, whatever this machine's umask is."""
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o755 if path.is_dir() or path.stat().st_mode & 0o100 else 0o644)
+
+
+def _digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for file in sorted(filter(Path.is_file, folder.rglob("*"))):
+        digest.update(f"{file.relative_to(folder)}\0".encode() + hashlib.sha256(file.read_bytes()).digest())
+    return digest.hexdigest()[:32]
 
 
 def _uv(*arguments: str) -> subprocess.CompletedProcess[str]:

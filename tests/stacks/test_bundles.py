@@ -66,6 +66,17 @@ def test_another_machine_gets_the_same_assets(tmp_path):
     assert (bff / "run.sh").stat().st_mode & 0o777 == 0o755
 
 
+def test_a_synth_mends_what_an_interrupted_one_left(tmp_path):
+    project = copy_of_example(tmp_path / "project")
+    bundle = synthesise(project, tmp_path / "out").bundle("bff_lambda")
+    cut, whole = bundle / "boto3/session.py", (bundle / "boto3/session.py").read_bytes()
+    cut.write_bytes(whole[:100])
+    shutil.rmtree(bundle / "fastapi")
+    assert synthesise(project, tmp_path / "out").bundle("bff_lambda") == bundle
+    assert cut.read_bytes() == whole
+    assert (bundle / "fastapi/__init__.py").is_file()
+
+
 def test_changing_an_article_changes_only_the_agents_asset(tmp_path):
     project = copy_of_example(tmp_path / "edited")
     with min(Project.load(project).articles.rglob("*.md")).open("a") as article:

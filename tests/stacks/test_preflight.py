@@ -44,7 +44,7 @@ def check(example, empty_bundle, tmp_path):
         project.copy_code(staged)
         if not (staged / INDEX_FOLDER).exists():
             build_index(articles, project.settings.articles, staged / INDEX_FOLDER, print)
-        check_agent(project.deployment(), bundle, staged, Target(ARM64, PYTHON, interpreter, tmp_path, said.append))
+        check_agent(project.deployment(), [bundle], staged, Target(ARM64, PYTHON, interpreter, tmp_path, said.append))
         assert list(staged.rglob("__pycache__")) == []
         return said
 

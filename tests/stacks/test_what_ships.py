@@ -161,6 +161,7 @@ def test_bundles_staged_for_this_machine_serve_a_turn_with_nothing_else_on_the_p
     project = Project.load(example)
     target = Target(f"{platform.machine()}-manylinux_2_28", PYTHON, str(HOST_PYTHON), tmp_path / "cache", print)
     bundles = stage_bundles(project, project.deployment(), tmp_path, target)
+    bundles.add_packages(bundles.agent), bundles.add_packages(bundles.bff)
     alone = {"CREW_PROJECT": "project", "PYTHONPATH": ""}
     agent = Command([HOST_PYTHON, "-S", "-m", "agent_container"], alone, bundles.agent)
     bff = Command([HOST_PYTHON, "-S", "-m", "bff_lambda"], alone, bundles.bff)
