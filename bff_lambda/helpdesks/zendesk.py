@@ -27,6 +27,7 @@ SCOPE = "read tickets:write users:write"
 """A requester whom Zendesk does not know yet becomes a new user."""
 UPLOAD_SCOPE = "ticket_attachments:write"
 """It has a token of its own, so that a client that is not allowed it loses only the files."""
+SPARE_KEYS = 2
 MAX_ANSWER_BYTES = 32 * 1024 * 1024
 """A page has a hundred comments, each in three forms."""
 EXPORT_PAGE = 200
@@ -111,7 +112,6 @@ class ZendeskApi:
         return None
 
     def open(self, external_id: str, ours: Ticket, post: Post, follows: RemoteTicket | None) -> tuple[str, str]:
-        """The key covers a request that is still on its way, which `find` cannot see. It lasts two hours."""
         verified = ours.customer.email is not None
         kinds = [ours.category, None if verified else "unverified"]
         fields = self._fields(post) | {
@@ -128,8 +128,21 @@ class ZendeskApi:
         else:
             user = {"name": f"{name} (unverified)", "external_id": f"{TAG}:{ids.customer_key(ours.customer.id)}"}
             fields["requester_id"] = self._send("POST", "users/create_or_update", {"user": user})["user"]["id"]
-        opened = self._send("POST", "tickets", {"ticket": fields}, {"Idempotency-Key": external_id})["ticket"]
+        opened = self._create(fields)
         return str(opened["id"]), str(opened["requester_id"])
+
+    def _create(self, fields: Json, spent_keys: int = 0) -> Any:
+        """The key covers a request that is still on its way, which `find` cannot see.
+
+        For two hours, Zendesk refuses other words under it, even if the ticket that it made has been deleted.
+        """
+        key = fields["external_id"] + "+" * spent_keys
+        try:
+            return self._send("POST", "tickets", {"ticket": fields}, {"Idempotency-Key": key})["ticket"]
+        except RefusedError as error:
+            if error.status != 400 or spent_keys == SPARE_KEYS or self.find(fields["external_id"]):
+                raise
+        return self._create(fields, spent_keys + 1)
 
     def post(self, theirs: RemoteTicket, post: Post) -> None:
         fields = self._fields(post) | {"safe_update": True, "updated_stamp": theirs.version}

@@ -64,8 +64,10 @@ def customer_writes_to_a_deleted_ticket(customer: Customer) -> None:
 def crew_answers_in_zendesk(customer: Customer) -> None:
     theirs = RemoteTicket.begun(customer.world, customer.name, QUESTION)
     theirs.wait_for_the_crew()
+    answered = theirs.ticket.comments[-1]["public"]
     theirs.write(customer.dice.choice(["And who brings it?", "Expect a veto"]))
-    theirs.wait_for_the_crew()
+    if answered:  # After a handoff, the crew leaves it to the agents.
+        theirs.wait_for_the_crew()
 
 
 @scene(turns=1, weight=2, desks=("Zendesk",))

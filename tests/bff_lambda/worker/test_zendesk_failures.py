@@ -61,6 +61,15 @@ def test_a_ticket_waits_in_our_queue_while_zendesk_fails(stage, fault, failure):
     assert (stage.queue, stage.owed) == ((0, 0), 0)
 
 
+def test_a_ticket_that_is_deleted_before_we_hear_of_it_does_not_block_the_next(stage):
+    stage.zendesk.faults.add("lost_answer", when=creating)
+    stage.account.delete(stage.transferred())
+    stage.write("Is anybody there?")
+    stage.deliver(minutes=1)
+    assert all(said in stage.zendesk.tickets[2].text for said in ("My tent leaks", "Is anybody there?"))
+    assert (len(stage.zendesk.tickets), stage.queue, stage.owed) == (2, (0, 0), 0)
+
+
 @pytest.mark.parametrize("request_", [creating, updating])
 @pytest.mark.slow
 def test_a_request_that_hangs_and_lands_after_its_retry_adds_nothing(stage, monkeypatch, request_):
