@@ -48,7 +48,8 @@ def _draw(data: bytes) -> list[bytes]:
     if spans:
         ImageOps.exif_transpose(image, in_place=True)
         parts = [_jpeg(part) for part in _cut(image, across, spans)]
-    image.thumbnail((pictures.SIDE, pictures.SIDE))
+    longest = spans[-1][1] if spans else pictures.SIDE  # People must be able to read a long one too.
+    image.thumbnail((longest, longest))
     return [_jpeg(ImageOps.exif_transpose(image)), *parts]
 
 
