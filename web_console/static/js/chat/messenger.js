@@ -7,7 +7,7 @@ import { go, ticketLink, useRoute } from "../route.js";
 import { useInSight } from "../sight.js";
 import { useTicketList } from "../ticket-list.js";
 import { Account } from "../ui/account.js";
-import { Icon } from "../ui/icon.js";
+import { Icon, Logo } from "../ui/icon.js";
 import { html, useEffect, useLife, useSession, useState } from "../ui/preact.js";
 import { Empty, Loaded, Paged } from "../ui/states.js";
 import { hasUnsent } from "../unsent.js";
@@ -142,7 +142,7 @@ function Conversation({ route, unfinished, news, onTicket }) {
         >
           <${Icon} name="back" />
         </a>
-        <img src="/icon.svg" alt="" width="32" height="32" />
+        <${Logo} size="32" />
         <div class="bar-title">
           <h1>${config.company}</h1>
           <p>${merged ? say("status_closed") : say(`presence_${ticket?.status ?? (forPerson ? "with_human" : "open")}`)}</p>

@@ -4,7 +4,7 @@ import { count } from "../format.js";
 import { parse, useRoute } from "../route.js";
 import { tabStorage } from "../storage.js";
 import { Account } from "../ui/account.js";
-import { Icon } from "../ui/icon.js";
+import { Icon, Logo } from "../ui/icon.js";
 import { html, useEffect, useMemo, useSession, useState } from "../ui/preact.js";
 import { useColleagues } from "./assign.js";
 import { Listing, isList } from "./lists.js";
@@ -36,7 +36,7 @@ export function Desk() {
     waiting.all > 0 && html` <span class="count">${count(waiting.all)}<span class="unseen"> waiting</span></span>`;
   return html`
     <header class="desk-bar">
-      <span class="brand"><img src="/icon.svg" alt="" width="26" height="26" /><span>${config.company}</span></span>
+      <span class="brand"><${Logo} size="26" /><span>${config.company}</span></span>
       <nav aria-label="Desk">
         ${tab("queue", "inbox", "Queue", badge)}
         ${tab("recent", "clock", "Recent")}

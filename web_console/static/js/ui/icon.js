@@ -37,3 +37,10 @@ const PATHS = {
 
 export const Icon = ({ name }) =>
   html`<svg class="icon icon-${name}" viewBox="0 0 24 24" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;
+
+/** Drawn here, as the file that browsers show in their tabs would be one more request for the embedded chat. */
+export const Logo = ({ size }) =>
+  html`<svg class="logo" width=${size} height=${size} viewBox="-6 -6 36 36" aria-hidden="true">
+    <rect x="-6" y="-6" width="36" height="36" rx="10" />
+    <path d="${PATHS.chat}M8 11q4 3.4 8 0" />
+  </svg>`;

@@ -1,7 +1,7 @@
 // What fills the window: a session's view, or a page in its place.
 
 import { hasWords, say, wordChanges } from "../words.js";
-import { Icon } from "./icon.js";
+import { Icon, Logo } from "./icon.js";
 import { Session, html, render } from "./preact.js";
 import { Failure, Loading, Wordless } from "./states.js";
 
@@ -32,7 +32,7 @@ export const showPage = (content) =>
   show(
     () => html`
     <main class="page">
-      <div class="page-card"><img src="/icon.svg" alt="" width="48" height="48" />${content()}</div>
+      <div class="page-card"><${Logo} size="48" />${content()}</div>
     </main>
   `,
   );
