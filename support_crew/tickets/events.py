@@ -181,7 +181,7 @@ class TicketAdopted(TicketEvent):
 
 
 class TicketLinked(TicketEvent):
-    """A mail that may be about this ticket has come on another."""
+    """A message that may be about this ticket has come on another."""
 
     type: Literal["ticket.linked"] = "ticket.linked"
     other: str

@@ -15,7 +15,7 @@ const LINES = {
   "ticket.reopened": did("reopened the ticket"),
   "ticket.claimed": (event) =>
     `${who(event)} ${event.assignee ? `assigned the ticket to ${event.assignee.name}` : "claimed the ticket"}`,
-  "ticket.linked": () => "A mail that may be about this came on another ticket",
+  "ticket.linked": () => "A message that may be about this came on another ticket",
   "ticket.merged": (event, { id }) =>
     `${who(event)} merged ${event.source === id ? "this into another ticket" : "another ticket into this"}`,
   "ticket.released": did("released the ticket"),
