@@ -99,6 +99,9 @@ def _finish(bundle: Path, target: Target, package: Path, extra_requirements: Seq
 
 def _copy_once(source: str, copy: str) -> None:
     """An earlier synth may have left it there, or been stopped part of the way through it."""
-    wanted, had = Path(source).stat(), Path(copy).exists() and Path(copy).stat()
-    if not had or (had.st_size, had.st_mode) != (wanted.st_size, wanted.st_mode):
-        shutil.copy(source, copy)
+    try:
+        Path(copy).hardlink_to(source)
+    except OSError:  # It is there, or the cache is on another disk.
+        wanted, had = Path(source).stat(), Path(copy).exists() and Path(copy).stat()
+        if not had or (had.st_size, had.st_mode) != (wanted.st_size, wanted.st_mode):
+            shutil.copy(source, copy)

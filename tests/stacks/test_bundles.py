@@ -70,6 +70,7 @@ def test_a_synth_mends_what_an_interrupted_one_left(tmp_path):
     project = copy_of_example(tmp_path / "project")
     bundle = synthesise(project, tmp_path / "out").bundle("bff_lambda")
     cut, whole = bundle / "boto3/session.py", (bundle / "boto3/session.py").read_bytes()
+    cut.unlink()  # It may be a link into the cache.
     cut.write_bytes(whole[:100])
     shutil.rmtree(bundle / "fastapi")
     assert synthesise(project, tmp_path / "out").bundle("bff_lambda") == bundle
