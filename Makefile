@@ -3,6 +3,8 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 PIN := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate
 PIN_BUNDLE := $(PIN) --python-version 3.13 --constraint requirements-dev.txt
 
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install run test test-browser test-slow check bench pins openapi
 
 install: .venv/installed
@@ -11,7 +13,7 @@ install: .venv/installed
 	@echo "Installing into .venv, which takes a minute the first time" >&2
 	python3 -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement requirements-dev.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --requirement requirements-dev.txt
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --editable .
 	npm ci --silent
 	touch $@

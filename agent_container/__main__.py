@@ -1,8 +1,9 @@
 import os
 import sys
 
-# Before numpy loads. Its threads would spin after each search, and the Runtime bills CPU time.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+from support_crew.start_up import economise
+
+economise()
 
 from agent_container.app import build_app
 from support_crew.aws.environment import AgentEnvironment

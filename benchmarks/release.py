@@ -23,6 +23,7 @@ def released() -> Iterator[Path]:
 def python_in(source: Path, *arguments: str, **variables: str) -> str:
     """Runs in that source's example project, and returns what was printed."""
     environment = os.environ | {"PYTHONPATH": str(source), "AWS_EC2_METADATA_DISABLED": "true", **variables}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Or both sides would mostly time Python's compiler.
     command = [sys.executable, "-P", *arguments]
     done = subprocess.run(command, cwd=source / "example", env=environment, capture_output=True, text=True)
     if done.returncode:

@@ -1,5 +1,9 @@
 import os
 
+from support_crew.start_up import economise
+
+economise()
+
 import boto3
 import uvicorn
 from starlette.middleware.trustedhost import TrustedHostMiddleware

@@ -30,6 +30,7 @@ from crew_cli.commands import (
 )
 from support_crew.errors import CrewError
 from support_crew.release import installed_release
+from support_crew.start_up import economise
 
 # In the order in which a team meets them.
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -87,6 +88,7 @@ def _options(
 
 
 def main() -> None:
+    economise()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A customer's emoji must not crash a report.
     try:

@@ -136,8 +136,8 @@ def _cdk_project(file: Path) -> Path | None:
 def _local_stage(deployments: Iterable[Deployment], ready_file: Path) -> RunningStage:
     from botocore.config import Config
 
-    from local_cloud.aws import LocalSession
     from local_cloud.loopback import is_loopback
+    from local_cloud.session import LocalSession
 
     remedy = "Start `support-crew local`, or name its ready file with --ready-file."
     try:

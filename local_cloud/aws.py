@@ -7,12 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-import boto3
-import botocore.session
-from botocore.config import Config
-
 from local_cloud.faults import Faults
-from local_cloud.loopback import SECRET_KEY, AwsError, HangUpError, Request, Response
+from local_cloud.loopback import AwsError, HangUpError, Request, Response
 from local_cloud.moto_services import BACKENDS, Moto
 from local_cloud.rest_api import Parameters, RestApi, json_body
 from support_crew.aws.secrets import secret_name
@@ -54,22 +50,6 @@ def signer(request: Request) -> tuple[str, str]:
     """The access key id and the service in a request's signature, which is not verified."""
     found = re.search(r"Credential=([^/]+)/\d+/[^/]+/([^/]+)/", request.headers.get("authorization", ""))
     return (found[1], found[2]) if found else ("", "")
-
-
-class LocalSession(boto3.Session):  # type: ignore[misc]
-    """Reaches the local run alone, whatever the user's AWS profile and proxies say."""
-
-    def __init__(self, url: str, region: str, caller: str = "operator") -> None:
-        unset = (None, None, None, None)
-        core = botocore.session.Session({"profile": unset})
-        core.set_config_variable("config_file", "")
-        core.set_config_variable("credentials_file", "")
-        core.set_default_client_config(Config(proxies={}))
-        super().__init__(caller, SECRET_KEY, region_name=region, botocore_session=core)
-        self._url = url
-
-    def client(self, *args: Any, **kwargs: Any) -> Any:
-        return super().client(*args, **kwargs | {"endpoint_url": self._url})
 
 
 class Aws:

@@ -10,9 +10,11 @@ import threading
 import traceback
 
 from local_cloud.loopback import Request, Response, Server
+from support_crew.start_up import economise
 
 
 def main(name: str, port: str) -> None:
+    economise()
     handler = pkgutil.resolve_name(name)
     handler({"Records": []}, None)  # So that no two threads race to set the function up.
 

@@ -138,11 +138,11 @@ class Moto:
             if order in whole.get(partition, ()):
                 tables[name].items[partition][order] = whole[partition].pop(order)
         backup = deepcopy(table := tables[name])
-        table.__deepcopy__ = lambda _: backup
+        vars(table)["__deepcopy__"] = lambda _: backup
         try:
             yield
         finally:
-            del table.__deepcopy__
+            del vars(table)["__deepcopy__"]
             for partition, items in tables[name].items.items():  # After a rollback, this table is moto's copy.
                 whole[partition].update(items)
             tables[name].items = whole

@@ -25,6 +25,8 @@ class Options:
     """Use the project's helpdesk, sinks and user directory even if they are not on loopback."""
     zendesk: bool = False
     """Start Zendesk's stand-in, with the crew answering in it."""
+    worker: bool = True
+    """Without one, nothing is delivered, and there is no mail."""
     sweep_seconds: float | None = 2
     """None runs no sweeper."""
     traces_url: str | None = None

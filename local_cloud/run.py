@@ -14,7 +14,7 @@ from botocore.config import Config
 from knowledge.index.build import build_index
 from knowledge.index.embedding import Embedder
 from local_cloud import cloudwatch, staging
-from local_cloud.aws import Aws, LocalSession
+from local_cloud.aws import Aws
 from local_cloud.bedrock import BedrockRelay
 from local_cloud.cloudfront import READ_SECONDS, CloudFront
 from local_cloud.identity import CONSENT_PATH, Identity
@@ -42,6 +42,7 @@ from local_cloud.options import PYTHON, Options
 from local_cloud.processes import Command, Process, tether
 from local_cloud.runtime import Runtime
 from local_cloud.s3 import Bucket
+from local_cloud.session import LocalSession
 from local_cloud.stream import Stream
 from local_cloud.user_pool import DEMO_USERS, LONGEST_SECONDS, MACHINE_SCOPE, UserPool
 from local_cloud.zendesk.api import Zendesk
@@ -85,9 +86,10 @@ class LocalRun:
         self.project = project
         self.deployment = project.deployment(stand_in=self.options.label)
         self.processes: list[Process] = []
-        self.has_mail = project.settings.email.address is not None
+        self.has_mail = self.options.worker and project.settings.email.address is not None
         """If so there are `mail`, `mail_function`, `mail_url` and `mailbox_url`."""
         self._secrets = staging.secret_values(project.settings, environ, progress)
+        self._queues: list[Stream | Invocations | MailQueue] = []
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
@@ -140,10 +142,8 @@ class LocalRun:
     def wait_for_worker(self, seconds: float = 20) -> bool:
         """Says whether every mail and change so far has been dealt with. A delivery that failed may still be owed."""
         deadline = time.monotonic() + seconds
-        queues: list[Stream | Invocations | MailQueue] = [self.stream, self._invocations]
-        queues += [self.mail.queue] if self.has_mail else []
         # Each can add to another while we look, so all are looked at twice.
-        while not all(queue.idle for queue in queues * 2):
+        while not all(queue.idle for queue in self._queues * 2):
             if time.monotonic() >= deadline:
                 return False
             time.sleep(0.02)
@@ -182,13 +182,13 @@ class LocalRun:
         embedder = Embedder.load(settings.articles.embedding_model)
         self._serve_aws(aws, embedder)
         self.bff = self._start_bff()
-        self.worker = self._start_worker()
+        if self.options.worker:
+            self.worker = self._start_worker()
         if self.has_mail:
             self._start_mail()
         self._provision()
 
-        stand_in = StandIn(embedder)
-        stand_in.warm(settings.categories.values())
+        stand_in = StandIn(embedder, settings.categories.values())
         self.model, self.login = Model(stand_in, self.aws.calls), Login(self.pool)
         self._cleanup.callback(self._end_faults)
         model.serve(self.model)
@@ -220,8 +220,10 @@ class LocalRun:
         self.runtime = Runtime(arn, self.agent.url, self.pool, self.identity, to_agent)
 
     def _end_faults(self) -> None:
-        for stand_in in (self.aws, self.model, self.runtime, self.stream):
+        for stand_in in (self.aws, self.model, self.runtime):
             stand_in.faults.clear()
+        if self.options.worker:
+            self.stream.faults.clear()
         if self.has_mail:
             self.mail.faults.clear()
         if self.options.zendesk:
@@ -341,6 +343,7 @@ class LocalRun:
         self._invocations = Invocations(to_worker)
         self._invocations.functions[f"{self.deployment.prefix}-worker"] = worker.url
         self.aws.on_change, self.aws.invoke = self.stream.add, self._invocations.invoke
+        self._queues += [self.stream, self._invocations]
         return worker
 
     def _start_mail(self) -> None:
@@ -349,6 +352,7 @@ class LocalRun:
         self._invocations.functions[f"{self.deployment.prefix}-mail"] = self.mail_function.url
         to_function = self._cleanup.enter_context(direct_client(WORKER_SECONDS))
         queue = self._cleanup.enter_context(MailQueue(self.mail_function.url, to_function))
+        self._queues.append(queue)
         self.mail = MailService(self.deployment, self.aws.moto.account, self.bucket, queue)
         self.aws.services["ses"] = self.mail.ses
         server = self._listen(0, MAX_MAIL_BODY_BYTES)

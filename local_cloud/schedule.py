@@ -5,8 +5,11 @@ import sys
 import time
 import traceback
 
+from support_crew.start_up import economise
+
 
 def main(name: str, seconds: str) -> None:
+    economise()
     handler = pkgutil.resolve_name(name)
     while True:
         try:

@@ -19,7 +19,7 @@ def measure() -> list[Figure]:
             page.goto(f"{run.url}/?login_hint=staff#/tickets/{ticket}")
             expect(replies(page).last).to_be_in_viewport()
             page.wait_for_timeout(1000)
-            sent = sum(len(answer.body()) for answer in answers.copy() if "/api/" in answer.url) / 1000
+            sent = sum(int(each.headers["content-length"]) for each in answers.copy() if "/api/" in each.url) / 1000
             page.context.close()
             whole = len(run.client("staff").get(f"/api/tickets/{ticket}").content) / 1000
             figures.append(Figure(f"Opening a ticket of {messages:,} messages", "kB", sent, target=300))

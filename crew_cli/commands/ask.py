@@ -33,7 +33,9 @@ def ask(
     if len(text) > MAX_MESSAGE_CHARS:
         raise InvalidError(f"The message has {len(text):,} characters, and the limit is {MAX_MESSAGE_CHARS:,}.")
     loaded = launch.load_project(project, stage, articles, overrides)
-    with launch.trial_run(loaded, bedrock, model_endpoint, reach_out=reach_out, listener=launch.pass_on) as run:
+    options = {"reach_out": reach_out, "listener": launch.pass_on}
+    # After a single turn, only a sink would notice what the worker does.
+    with launch.trial_run(loaded, bedrock, model_endpoint, worker=bool(loaded.settings.sinks), **options) as run:
         launch.progress("Asking the crew")
         ticket = run.client("staff").ticket(run.client("customer").ask(text)["id"])
     if as_json:

@@ -11,8 +11,8 @@ from agent_container.recorder import Recorder
 from agent_container.tools.team_tools import load_tools
 from agent_container.tools.vault import Vault
 from knowledge.search import open_search
-from local_cloud.aws import LocalSession
 from local_cloud.run import LocalRun
+from local_cloud.session import LocalSession
 from support_crew import ids, record
 from support_crew.aws.deployment import INDEX_FOLDER, TOOLS_FILE
 from support_crew.aws.memory import Memory

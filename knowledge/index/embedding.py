@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,10 +39,10 @@ class Embedder:
         self._tokenizer.no_truncation()
         self._inputs = [item.name for item in self._model.get_inputs()]
 
-    @classmethod
-    def load(cls, model: str | Path) -> Self:
+    @staticmethod
+    def load(model: str | Path) -> "Embedder":
         """From a folder, or by Hugging Face name, which is downloaded once."""
-        return cls(ModelFiles.find(model))
+        return _loaded(ModelFiles.find(model))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row a text. Texts run one at a time, since a quantised model scales its numbers by the whole batch."""
@@ -78,6 +78,10 @@ class Embedder:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean = self._model.run(None, {name: inputs[name] for name in self._inputs})[0][0].mean(axis=0)
         return np.asarray(mean / np.linalg.norm(mean), dtype=np.float32)
+
+
+_loaded = lru_cache(maxsize=1)(Embedder)
+"""A local run builds the index with the same model as its stand-ins then use."""
 
 
 def _whole_characters(text: str) -> str:

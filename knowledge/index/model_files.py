@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -41,6 +42,7 @@ class ModelFiles:
         weights = next(filter(None, map(locate, WEIGHTS)), None) if tokenizer else None
         return cls(weights, tokenizer) if weights and tokenizer else None
 
+    @cached_property
     def digest(self) -> str:
         return hashlib.sha256(self.weights.read_bytes() + self.tokenizer.read_bytes()).hexdigest()
 

@@ -18,7 +18,7 @@ SAVE_EVERY = 500
 
 def embed_cached(embedder: Embedder, texts: Sequence[str], progress: Callable[[str], None]) -> Vectors:
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "support-crew"
-    file = folder / f"vectors-{embedder.files.digest()[:16]}.sqlite"
+    file = folder / f"vectors-{embedder.files.digest[:16]}.sqlite"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(file, timeout=60)) as cache:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knowledge.index.embedding import Embedder
+from knowledge.index.vector_cache import embed_cached
 
 MAX_SENTENCES = 20
 _POINTING = {"it", "that", "this", "they", "them", "those"}
@@ -22,10 +23,12 @@ class Match(NamedTuple):
 
 
 class Likeness:
-    def __init__(self, embedder: Embedder) -> None:
+    def __init__(self, embedder: Embedder, examples: Iterable[str]) -> None:
+        """The vectors of `examples` come from the cache, so that the first turn does not wait for them."""
         self.kinds: dict[str, list[str]] = tomllib.loads(Path(__file__).with_name("kinds.toml").read_text("utf-8"))
-        self.english = words(" ".join(example for own in self.kinds.values() for example in own))
-        self.vector = lru_cache(maxsize=8192)(lambda text: embedder.embed([text])[0])
+        known = [*examples, *(example for own in self.kinds.values() for example in own)]
+        ready = dict(zip(known, embed_cached(embedder, known, lambda _: None), strict=True))
+        self.vector = lru_cache(maxsize=8192)(lambda text: ready[text] if text in ready else embedder.embed([text])[0])
 
     def between(self, one: str, other: str) -> float:
         return float(self.vector(one) @ self.vector(other))

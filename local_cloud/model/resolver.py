@@ -167,7 +167,7 @@ def _from_the_help_centre(prompt: Prompt, likeness: Likeness) -> Block:
         return tool_use(
             "Resolution", reply="", handoff=f'No article answers this. The nearest is "{passages[0]["title"]}".'
         )
-    if language_of(prompt.message, likeness.english) in shipped().keys() - {ENGLISH}:  # The notice is in theirs.
+    if language_of(prompt.message) in shipped().keys() - {ENGLISH}:  # The notice is in theirs.
         return tool_use("Resolution", reply="", handoff="The stand-in understands only English.")
     return _reply(REPLIES["unrelated"].format(company=company))
 

@@ -1,7 +1,6 @@
 """Plays whichever agent a request is for. It keeps nothing between requests, so it works behind any proxy."""
 
 from collections.abc import Iterable
-from itertools import chain
 
 from knowledge.index.embedding import Embedder
 from local_cloud.model.likeness import Likeness
@@ -21,16 +20,11 @@ ROLES = {"triage": classify, "resolver": resolve, "reviewer": review, "translato
 
 
 class StandIn:
-    def __init__(self, embedder: Embedder) -> None:
-        self._likeness = Likeness(embedder)
+    def __init__(self, embedder: Embedder, categories: Iterable[Category]) -> None:
+        examples = (text for category in categories for text in (category.description, *category.examples))
+        self._likeness = Likeness(embedder, examples)
 
     def __call__(self, prompt: Prompt) -> list[Block]:
         if prompt.agent is None:
             return [{"text": "This is a stand-in, not a language model. It can only play the crew's agents."}]
         return [ROLES[prompt.agent](prompt, self._likeness)]
-
-    def warm(self, categories: Iterable[Category]) -> None:
-        """Spares the first turn the wait for the examples' vectors."""
-        own = ((category.description, *category.examples) for category in categories)
-        for example in chain(*own, *self._likeness.kinds.values()):
-            self._likeness.vector(example)

@@ -30,7 +30,7 @@ def classify(prompt: Prompt, likeness: Likeness) -> Block:
             priority=priority,
             route=route,
             summary=(asked or said)[0],
-            language=language_of(prompt.message, likeness.english),
+            language=language_of(prompt.message),
             queries=asked if len(said) > 1 else [],
         )
 

@@ -11,10 +11,11 @@ from bff_lambda.telemetry import Telemetry
 from bff_lambda.worker.dispatcher import Dispatcher
 from bff_lambda.worker.subscribers import SubscriberContext
 from bff_lambda.worker.sweeper import Sweeper
-from local_cloud.aws import Aws, LocalSession
+from local_cloud.aws import Aws
 from local_cloud.loopback import Server
 from local_cloud.memory import MEMORY_ID
 from local_cloud.s3 import Bucket
+from local_cloud.session import LocalSession
 from support_crew import ids
 from support_crew.aws.environment import WorkerEnvironment
 from support_crew.project import Project

@@ -6,9 +6,9 @@ from botocore.exceptions import ClientError, EventStreamError
 from PIL import Image
 from urllib3.exceptions import ProtocolError
 
-from local_cloud.aws import LocalSession
 from local_cloud.bedrock import BedrockRelay
 from local_cloud.loopback import Server
+from local_cloud.session import LocalSession
 from support_crew.errors import ForbiddenError
 
 SONNET, HAIKU = "us.anthropic.claude-sonnet-4-6", "us.anthropic.claude-haiku-4-5-20251001-v1:0"

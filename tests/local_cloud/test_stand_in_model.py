@@ -1,7 +1,6 @@
 import pytest
 
 from local_cloud.model.language import language_of
-from local_cloud.model.likeness import Likeness
 from local_cloud.model.prompt import Prompt
 from local_cloud.model.tool_choice import TeamTool
 from support_crew.text.words import words_for
@@ -84,7 +83,7 @@ def test_the_stand_in_works_from_the_request_alone(run):
     ],
 )
 def test_triage_names_the_language_when_it_can_tell(message, language):
-    assert language_of(message, Likeness(None).english) == language
+    assert language_of(message) == language
 
 
 def test_a_customer_whom_it_cannot_understand_is_told_in_their_language_that_a_person_will_answer(run):

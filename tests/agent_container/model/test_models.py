@@ -15,12 +15,12 @@ from strands.types.exceptions import MaxTokensReachedException
 from agent_container.briefs import tagged
 from agent_container.model.agents import Agents, NoAnswerError
 from agent_container.recorder import Recorder
-from local_cloud.aws import LocalSession
 from local_cloud.loopback import Server
 from local_cloud.model.claude import SUMMARY
 from local_cloud.model.prompt import tool_use
 from local_cloud.model.server import Model
 from local_cloud.run import LocalRun
+from local_cloud.session import LocalSession
 from support_crew.project import Project
 from tests.kit.crew import (
     classification,

@@ -8,7 +8,7 @@ from support_crew.errors import ConflictError, NotFoundError
 from support_crew.settings.channels import Guests
 from support_crew.store import adoption, arrivals, erasure, guests, reads
 from support_crew.tickets import Draft, Incoming, Outcome, Thread
-from tests.bff_lambda.worker.test_zendesk import ANN, VETO, Stage
+from tests.kit.helpdesk import ANN, VETO, Stage
 from tests.kit.store import ADA, BEN, NO_FILES, Database, NoMemories
 
 
