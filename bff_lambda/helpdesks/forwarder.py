@@ -94,9 +94,9 @@ class Forwarder:
             self._advance(ticket, copy, None, _state(ticket, theirs))
 
     def _open(self, ticket: Ticket, follows: RemoteTicket | None) -> None:
-        """A follow-up goes on from where the closed ticket ended. Any other has the whole conversation."""
+        """A follow-up goes on from where a solved ticket ended. Any other has the whole conversation."""
         copy = _copy(ticket)
-        waiting = self._entries(ticket, copy.through if follows else NOTHING)
+        waiting = self._entries(ticket, copy.through if follows and follows.state == "solved" else NOTHING)
         note = notes.note(copy.key, waiting, copy.through, notes.opening(ticket, self._link(ticket)))
         opened, requester = self._helpdesk.open(_external_id(ticket), ticket, self._post(ticket, note), follows)
         about = {"id": opened, "requester": ticket.customer.email, "requester_id": requester}

@@ -70,6 +70,19 @@ def test_a_ticket_that_is_deleted_before_we_hear_of_it_does_not_block_the_next(s
     assert (len(stage.zendesk.tickets), stage.queue, stage.owed) == (2, (0, 0), 0)
 
 
+def test_a_ticket_that_is_merged_before_we_hear_of_it_has_its_question_asked_again(stage):
+    stage.zendesk.faults.add("lost_answer", when=creating)
+    stage.write("Hello", NOTED)
+    stage.write("The pole broke", VETO)
+    stage.deliver()
+    merged, ours = stage.zendesk.tickets[1], stage.ticket_id
+    stage.account.merge(stage.account.agent, stage.begin_there(), [merged], public=False)
+    stage.ticket_id = ours
+    stage.deliver(minutes=1)
+    theirs = stage.zendesk.tickets[int(stage.ticket.handoff.transfer.id)]
+    assert (theirs.status, "UTC\nThe pole broke" in theirs.text) == ("new", True)
+
+
 @pytest.mark.parametrize("request_", [creating, updating])
 @pytest.mark.slow
 def test_a_request_that_hangs_and_lands_after_its_retry_adds_nothing(stage, monkeypatch, request_):
