@@ -227,6 +227,7 @@ def test_a_long_images_parts_run_from_its_top_or_left_to_its_end(size, turned):
     assert (darkest[0], lightest[-1], {min(part.size) for part in parts}) == (0, 255, {600})
     assert all(start < end for start, end in zip(darkest[1:], lightest, strict=False))
     assert list(darkest) == sorted(darkest)
+    assert sorted(Image.open(io.BytesIO(prepared.image)).size) == sorted(size)
 
 
 def test_the_agents_get_a_tall_screenshot_in_parts_within_their_calls_bounds(run):
