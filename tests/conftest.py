@@ -38,6 +38,8 @@ TOGETHER = {
     "accounts": "accounts",
 }
 
+ONE_BY_ONE = {"test_fault_run", "test_install"}  # Each takes a minute or more, and they share nothing.
+
 pytest_plugins = ["tests.kit.run", "tests.kit.playbook"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
@@ -48,7 +50,8 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     for item in items:
         file, folder = item.path.stem, item.path.parent.name
-        item.add_marker(pytest.mark.xdist_group(TOGETHER.get(file) or TOGETHER.get(folder) or f"{folder}-{file}"))
+        if file not in ONE_BY_ONE:
+            item.add_marker(pytest.mark.xdist_group(TOGETHER.get(file) or TOGETHER.get(folder) or f"{folder}-{file}"))
 
 
 @pytest.fixture(scope="session")

@@ -1,15 +1,13 @@
 """The shop's MCP server, on loopback. Its one action needs the customer's yes, and pays through the back office."""
 
-import socket
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import httpx
-import uvicorn
 from mcp.server.mcpserver import Context, MCPServer
 
 from benchmarks.faults.back_office import APPROVE_ABOVE_USD, CONFIRMED_ITEM, ITEM_USD, BackOffice
+from tests.kit.asgi import serving
 
 
 @contextmanager
@@ -28,17 +26,8 @@ def warehouse(office: BackOffice) -> Iterator[str]:
         refund = {"customer": account, "ticket": ticket, "item": CONFIRMED_ITEM}
         return httpx.post(f"{office.url}/refund", json=refund, timeout=60).raise_for_status().text
 
-    server = uvicorn.Server(
-        uvicorn.Config(mcp.streamable_http_app(), log_level="critical", timeout_graceful_shutdown=0)
-    )
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        (serving := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        try:
-            yield (
-                f'tools.mcp.warehouse={{url="{url}", customer_argument="account", actions=["take_back"], '
-                'plans.take_back="plan_return"}'
-            )
-        finally:
-            server.should_exit = True
-            serving.join()
+    with serving(mcp.streamable_http_app()) as url:
+        yield (
+            f'tools.mcp.warehouse={{url="{url}/mcp", customer_argument="account", actions=["take_back"], '
+            'plans.take_back="plan_return"}'
+        )

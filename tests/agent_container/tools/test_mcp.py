@@ -2,12 +2,9 @@
 
 import asyncio
 import json
-import socket
-import threading
 from typing import Annotated
 
 import pytest
-import uvicorn
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent
@@ -18,6 +15,7 @@ from local_cloud.model.prompt import tool_use
 from local_cloud.run import LocalRun
 from support_crew.errors import SettingsError
 from support_crew.project import Project
+from tests.kit.asgi import serving
 from tests.kit.commands import json_on
 from tests.kit.crew import (
     QUESTION,
@@ -114,17 +112,12 @@ class Shop:
 @pytest.fixture(scope="module")
 def served(example, tmp_path_factory):
     shop, folder = Shop(), tmp_path_factory.mktemp("mcp")
-    server = uvicorn.Server(uvicorn.Config(shop, log_level="critical", interface="asgi3", timeout_graceful_shutdown=0))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        (serving := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        (folder / "crew.toml").write_text(f'{SETTINGS}url = "{url}"')
+    with serving(shop) as url:
+        (folder / "crew.toml").write_text(f'{SETTINGS}url = "{url}/mcp"')
         project = Project.load(folder, [f"articles.path={example / 'articles'}"])
         with LocalRun(project, environ={"CREW_SECRET_TOKEN": "the-token"}, sweep_seconds=None) as run:
             run.client().ask(QUESTION)
             yield shop, run
-        server.should_exit = True
-        serving.join()
 
 
 @pytest.fixture
