@@ -133,7 +133,10 @@ class Intake:
                 rules.requester_wrote(change, each)
             return
         self._arrive(change, also, said, pictures)
-        if copy.taken:
+        # We asked for the yes or no in public, so it is ours to act on, whoever has been assigned since.
+        unread = (each for each in change.ticket.questions if each.unread)
+        answers_us = all(each.confirms is not None and not each.cause for each in unread)
+        if copy.taken and not answers_us:
             rules.leave_to_agents(change, self.transfer(copy.id or ""))
         elif change.ticket.transferred:
             transfer_rules.hand_over(change, self.transfer(copy.id or ""), lambda each: bool(each.unread))

@@ -92,7 +92,7 @@ def entries(
             case events.MessageAdded():
                 message = said[event.message]
                 # Any other notice would count there as the first reply, and could be a second promise of one.
-                public = message.role != "notice" or bool(message.receipts) or message.turn in cancelled
+                public = message.role != "notice" or bool(message.receipts or event.by) or message.turn in cancelled
                 own = message.turn and not (message.receipts or message.turn.startswith("approval."))
                 words = _reply(settings, ticket, message) if public and not (own and silent) else ""
                 yield Entry(event.number, words, message, public)

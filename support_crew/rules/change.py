@@ -111,8 +111,8 @@ class Change:
         usual = {"id": ids.random_id(), "number": ticket.events, "at": self.now, "by": self.by}
         self.events.append(kind.model_validate(about | usual | fields))
 
-    def say(self, role: Role, text: str, *, quiet: bool = False, **fields: Any) -> Message:
-        """A `quiet` message is not worth a mail, unless it has receipts."""
+    def say(self, role: Role, text: str, *, quiet: bool = False, by: User | None = None, **fields: Any) -> Message:
+        """A `quiet` message is not worth a mail, unless it has receipts. `by` is whose decision a notice tells of."""
         ticket, number = self.ticket, self.ticket.messages + 1
         message = Message(
             ticket=ticket.id, number=number, role=role, text=text, at=self.now, channel=ticket.channel, **fields
@@ -121,7 +121,7 @@ class Change:
             message = message.but(mailing=mailing(self.settings, ticket, message, self.by))
         self._set(messages=number, latest=ticket.latest if role == "notice" else Preview.of(message))
         self.messages.append(message)
-        by = ticket.customer if role == "customer" else message.author
+        by = ticket.customer if role == "customer" else by or message.author
         turn = self.turn if self.turn and self.turn.id == message.turn else None
         if role == "crew" and (message.citations or message.receipts or (turn and turn.looked_something_up)):
             self._rename()

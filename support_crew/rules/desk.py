@@ -141,7 +141,7 @@ def turn_down(change: Change, staff: User, decision: Decision, unseen: Unseen) -
     actions.record_declined(change, change.ticket.waiting_actions)
     replies.turn_down(change, decision)
     if awaited and decision == "declined":
-        change.say("notice", actions.naming(change.notices.declined, awaited))
+        change.say("notice", actions.naming(change.notices.declined, awaited), by=staff)
 
 
 def _begin_deciding(change: Change, staff: User, unseen: Unseen) -> None:

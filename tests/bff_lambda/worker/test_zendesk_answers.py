@@ -192,6 +192,43 @@ def test_a_confirmation_is_asked_for_in_public_and_the_yes_leads_to_staff(stage)
     assert ("Approve or decline in the console: Refund $80" in theirs.text, stage.queue) == (True, (1, 1))
 
 
+@pytest.mark.parametrize("assigned", ["before", "after"])
+def test_a_yes_counts_whether_an_agent_is_assigned_before_or_after_the_request(stage, assigned):
+    choose(stage, trust_requesters=True)
+    theirs, db = asked(stage), stage.db
+    draft = APPROVAL.draft.but(actions=(REFUND.but(confirm=True),))
+    if assigned == "before":
+        stage.answer(DRAFT.but(draft=draft))
+        stage.act(theirs, assignee_id=stage.account.agent.id)
+        stage.sync()
+        change = desk.decide(stage.table, SAM, stage.ticket_id, stage.ticket.handoff.id, True)
+        db.close(db.finish(db.start(change.turn), Outcome(kind="asked", draft=draft)))
+    else:
+        stage.answer(Outcome(kind="asked", draft=draft))
+    stage.sync()
+    stage.act(theirs, assignee_id=stage.account.agent.id)
+    stage.act(theirs, "yes", by=theirs.requester)
+    stage.sync()
+    turn = stage.turn()
+    assert (turn.task, turn.draft.actions[0].confirmed) == ("confirmation", True)
+    turn, _ = db.act(turn, turn.draft.actions[0], receipt="Reference R-7")
+    db.close(db.finish(turn, Outcome(kind="reply", draft=turn.draft)))
+    stage.sync()
+    assert ("Reference R-7" in ours(stage, theirs, public=True)[-1], stage.queue) == (True, (0, 0))
+
+
+@pytest.mark.parametrize("withdraw", [False, True])
+def test_the_requester_hears_of_a_decline_and_not_of_a_withdrawal(stage, withdraw):
+    choose(stage, trust_requesters=True)
+    theirs = asked(stage)
+    stage.answer(APPROVAL)
+    stage.sync()
+    desk.decide(stage.table, SAM, stage.ticket_id, stage.ticket.handoff.id, False, withdraw=withdraw)
+    stage.sync()
+    assert [in_order(each, "declined", "Refund $80") for each in ours(stage, theirs, public=True)] == [True][withdraw:]
+    assert (theirs.status in ("new", "open"), stage.queue) == (True, (0, 0))
+
+
 @pytest.mark.slow
 def test_a_partial_reply_is_posted_and_the_rest_stays_in_the_agents_sight(stage):
     theirs = asked(stage)
