@@ -107,5 +107,5 @@ def _loose_ends(table: "Table", ticket: Ticket, erased: list[str]) -> Iterator[s
             yield f"the related ticket {other.id} is somebody else's, so it stays, and may still quote this customer"
     if copy := ticket.helpdesk_copy:
         where = f"ticket {copy.id}" if copy.id else "a ticket that it has not confirmed"
-        earlier = f". Its external id, like any earlier copy's, starts with {ticket.id}:" * (not copy.began_there)
+        earlier = f'. Its external id, like any earlier copy\'s, starts with "{ticket.id}:"' * (not copy.began_there)
         yield f"Zendesk keeps its copy, in {where}{earlier}"

@@ -73,7 +73,7 @@ def _figures(report: Report) -> Iterator[str]:
     yield f"\nRatings: {report.ratings.up:,} up, {report.ratings.down:,} down"
     yield f"Model dollars: {floor}{dollars(report.usd)}" + (f", or {floor}{dollars(each)} a resolution" if each else "")
     if replies.mean_seconds is not None:
-        yield f"A person's first reply: after {replies.mean_seconds / 60:,.0f} minutes, the mean of {replies.tickets:,}"
+        yield f"A person's first reply: after {replies.mean_seconds / 60:,.1f} minutes, the mean of {replies.tickets:,}"
     for title, parts in (("By category", report.categories), ("By playbook version", report.playbooks)):
         if any(part.name for part in parts):
             yield f"\n{title:<24}{'tickets':>8}  resolved    in the period before"
