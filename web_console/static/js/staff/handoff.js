@@ -36,7 +36,7 @@ export function Handoff({ conversation, commands, editing, opening }) {
         <span>Handed off ${ago(opened_at).toLowerCase()}</span>
       </header>
       ${showsSummary && html`<p class="plain" dir="auto"><strong>${summary.split("\n")[0]}</strong></p>`}
-      ${!(held && saidBelow) && html`<p class="plain" dir="auto">${detail}</p>`}
+      ${!((held || (transfer && reason === "rollout")) && saidBelow) && html`<p class="plain" dir="auto">${detail}</p>`}
       ${transfer && html`<p>It went to <${Link} href=${transfer.url}>${transferName(transfer)}<//>. ${WHERE[needs ?? (waiting ? "draft" : "nothing")]}</p>`}
       <${StillOpen} conversation=${conversation} />
       ${held && html`<${HeldReply} conversation=${conversation} commands=${commands} editing=${editing} opening=${opening} />`}

@@ -29,7 +29,7 @@ const LINES = {
   "ticket.handed_off": (event) => {
     if (event.cause === "priority") return `The priority rose to ${event.priority}`;
     if (event.cause === "action") return null; // The action has a line of its own.
-    if (event.by && event.reason === "takeover") return `${who(event)} took over from the crew`;
+    if (event.by?.staff && event.reason === "takeover") return `${who(event)} took over from the crew`;
     if (event.by && event.reason === "asked_for_person") return `${who(event)} asked for a person`;
     return `Handed off: ${REASONS[event.reason]}`;
   },

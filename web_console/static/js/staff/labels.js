@@ -28,7 +28,8 @@ const DRAFT_DECISIONS = { approved: "Draft approved", declined: "Draft discarded
 export const decisionOn = ({ reason, decision }) =>
   reason === "rollout" ? DRAFT_DECISIONS[decision] : sentence(decision);
 
-export function reasonOf({ reason, held }) {
+export function reasonOf({ reason, held, transfer }) {
+  if (reason === "rollout" && transfer && (!held || held.decision)) return "With its agents";
   if (reason !== "decided") return REASONS[reason];
   return held?.decision ? decisionOn(held) : "Needs a reply";
 }

@@ -39,7 +39,7 @@ function Linked({ link, ticket, commands }) {
   const from = another && html` · <bdi>${other.customer.name}</bdi>, who may be somebody else`;
   return html`
     <${OtherTicket} other=${other} ticket=${ticket} commands=${commands}>
-      <p class="why-not">${link.id === ticket.merged_into ? "Merged into this" : WHY[link.why]}${from}</p>
+      <p class="why-not">${link.id === ticket.merged_into ? "It goes on there" : WHY[link.why]}${from}</p>
     <//>
   `;
 }
@@ -68,7 +68,7 @@ export function OtherTicket({ other, ticket, commands, children }) {
         asking &&
         html`
           <${Confirm} title=${html`Merge into “<bdi>${directed(other.subject)}</bdi>”?`} no="Keep them apart" yes="Merge" onYes=${merge} onClose=${() => setAsking(false)}>
-            This ticket closes, and its unanswered messages move there. That cannot be undone.
+            This ticket closes, and its unanswered messages move there. Its notes stay here. That cannot be undone.
           <//>
         `
       }

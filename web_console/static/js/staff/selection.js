@@ -146,7 +146,7 @@ export function BatchReport({ batch }) {
       <div class="buttons">
         ${running && html`<button key="stop" class="button small" disabled=${stopping} onClick=${() => batch.stop()}>${stopping ? "Stopping…" : "Stop"}</button>`}
         ${!running && worthAnotherTry.length > 0 && html`<button class="button small" onClick=${() => batch.run()}>Go on with ${tickets(worthAnotherTry.length)}</button>`}
-        ${!running && html`<button class="button small" onClick=${() => batch.dismiss()}>Dismiss</button>`}
+        ${!running && html`<button class="button small" onClick=${() => batch.dismiss()}>Done</button>`}
       </div>
       ${running && html`<progress aria-label="Progress" max=${total} value=${done + refused.length}></progress><p class="muted">Keep this tab open.</p>`}
       <${Alert} error=${batch.gaveUp && { message: "It stopped, because several tickets in a row failed." }} />
