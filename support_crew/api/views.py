@@ -387,3 +387,4 @@ class QueuePage(StaffTicketPage):
     """How many tickets in the whole queue wait for staff, whatever the filters."""
     waiting_for_me: int
     """How many of those the caller has claimed."""
+    paused: bool

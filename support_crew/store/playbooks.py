@@ -24,6 +24,7 @@ from support_crew.tickets import User
 PARTITION = "PLAYBOOK"
 CURRENT_KEY, VECTORS_KEY = Key(PARTITION, "CURRENT"), Key(PARTITION, "VECTORS")
 KEYS = (CURRENT_KEY, PAUSE_KEY)
+PAUSE, NOTICE = {"paused", "pause_message"}, {"notice", "notice_until"}
 NOTICE_LASTS = timedelta(days=1)
 LONGEST_NOTICE = timedelta(days=30)
 
@@ -88,7 +89,8 @@ def require_version(table: Table, version: int) -> None:
 def changed(table: Table, playbook: Playbook, parts: Playbook) -> Playbook:
     """With the parts that were given in `parts`. What is already published is not judged again."""
     given, now = {name: getattr(parts, name) for name in parts.model_fields_set & {*Playbook.model_fields}}, table.now()
-    fields = dict(playbook) | given
+    resumes = playbook.paused and given.get("paused") is False  # Its words may be untrue of the next pause.
+    fields = dict(playbook) | ({"pause_message": None} if resumes else {}) | given
     fields |= {name: fields[name] or None for name in ("notice", "pause_message")}
     fields["category_guidance"] = {name: own for name, own in fields["category_guidance"].items() if own}
     until = given.get("notice_until")
@@ -120,16 +122,17 @@ def publish(table: Table, by: User, base: int, parts: Playbook) -> int:
     return number if after.model_dump() == before.model_dump() else _store(table, by, number, before, after)
 
 
-def restore(table: Table, by: User, version: int, base: int | None = None) -> int:
-    """As a new version. It neither begins nor ends a pause, and works when the latest cannot be read."""
+def restore(table: Table, by: User, version: int, base: int | None = None, *, keep_notice: bool = False) -> int:
+    """As a new version. It leaves the pause as it is, and works when the latest cannot be read."""
     require_version(table, version)
     number, paused = _standing(table)
     _require_latest(number if base is None else base, number)
-    after, before = read(table, version).model_copy(update={"paused": paused}), Playbook(paused=paused)
+    earlier, before, readable = read(table, version), Playbook(paused=paused), False
     with suppress(UnreadableError):
-        before = latest(table)[1]
-        if after.model_dump() == before.model_dump():
-            return number
+        before, readable = latest(table)[1], True
+    after = earlier.model_copy(update=before.model_dump(include=PAUSE | NOTICE if keep_notice else PAUSE))
+    if readable and after.model_dump() == before.model_dump():
+        return number
     return _store(table, by, number, before, after, restores=version)
 
 
@@ -171,7 +174,7 @@ def _store(table: Table, by: User, base: int, before: Playbook, after: Playbook,
         writes.append(audit.entry(table, "crew.paused" if after.paused else "crew.resumed", by, version=number))
     if restores is not None:
         writes.append(audit.entry(table, "playbook.restored", by, version=number, restores=restores))
-    elif after.model_dump(exclude={"paused"}) != before.model_dump(exclude={"paused"}):
+    elif after.paused == before.paused or after.model_dump(exclude=PAUSE) != before.model_dump(exclude=PAUSE):
         writes.append(audit.entry(table, "playbook.published", by, version=number, parts=", ".join(parts)))
     try:
         table.write(*writes)

@@ -99,6 +99,12 @@ def test_unpublished_changes_outlive_a_reload_and_join_a_colleagues(run, lead, v
     button(page, "Pause the crew").click()
     expect(button(page, "Resume")).to_be_visible()
     assert run.client().ask(QUESTION)["messages"][-1]["text"] == "We are answering by hand today."
+    expect(visitors.signed_in("staff", "#/queue").get_by_text("The crew is paused")).to_be_visible()
+
+    publish(lead, paused=False)
+    button(page, "Update the words").click()
+    expect(page.get_by_role("alert")).to_contain_text("A colleague has just published")
+    assert not lead.get(PATH).json()["paused"]
 
 
 def test_a_reply_that_was_rated_down_leads_to_withdrawing_its_article(run, lead, visitors):

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from bff_lambda.api.routes.inputs import Body, Cursor, PageSize, ServicesDep, Staff, staff_only
 from support_crew.api.views import QueuePage, StaffTicketPage, StaffTicketSummary
-from support_crew.store import colleagues, reads, waiting
+from support_crew.store import colleagues, playbooks, reads, waiting
 from support_crew.store.pages import Wanted
 from support_crew.tickets import HandoffReason, User
 
@@ -42,7 +42,8 @@ def list_queue(
     """Tickets that are with a person: those that wait for staff first, then the most urgent, then the oldest."""
     (tickets, cursor), everybodys, mine = waiting.queue(services.table, staff.id, limit, cursor, wanted)
     shown = [StaffTicketSummary.for_staff(ticket, staff) for ticket in tickets]
-    return QueuePage(tickets=shown, cursor=cursor, waiting=everybodys, waiting_for_me=mine)
+    paused = playbooks.current(services.table).paused
+    return QueuePage(tickets=shown, cursor=cursor, waiting=everybodys, waiting_for_me=mine, paused=paused)
 
 
 @router.get("/tickets")

@@ -37,6 +37,7 @@ class Publication(Playbook):
 class Restoration(Body):
     version: VersionNumber
     base: VersionNumber | None = Field(default=None, description="If it is given and is not the latest, a 409.")
+    keep_notice: bool = Field(default=False, description="Leave the incident notice as it is now.")
 
 
 class Deployed(Record):
@@ -103,8 +104,8 @@ async def publish_playbook(services: ServicesDep, lead: Lead, body: Publication)
 
 @staff.post("/restore")
 async def restore_playbook(services: ServicesDep, lead: Lead, body: Restoration) -> PlaybookView:
-    """Publishes an earlier version again. It neither begins nor ends a pause."""
-    version = await asyncio.to_thread(playbooks.restore, services.table, lead, body.version, body.base)
+    """Publishes an earlier version again. It leaves the pause as it is."""
+    version = await asyncio.to_thread(playbooks.restore, services.table, lead, **dict(body))
     return await _published(services, version, embed=bool(body.version))
 
 

@@ -84,8 +84,19 @@ def test_the_leads_pause_and_the_operators_are_one_and_it_has_its_own_words(db):
     assert playbooks.set_paused(db.table, reads.OPERATOR, False)
     assert db.accept("ticket-2").state == "claimed"
     assert playbooks.set_paused(db.table, reads.OPERATOR, True)
+    playbooks.restore(db.table, SAM, 1)
+    assert db.accept("ticket-4").published.text == db.table.settings.notices.handoff
     publish(db, 3, paused=False)
     assert db.accept("ticket-3").state == "claimed"
+
+
+@pytest.mark.parametrize(("keep_notice", "notice"), [(False, "Checkout is down."), (True, None)])
+def test_taking_back_an_answer_need_not_announce_an_outage_that_is_over(db, keep_notice, notice):
+    publish(db, 0, notice="Checkout is down.")
+    publish(db, 1, guidance=["Wrong."])
+    publish(db, 2, notice=None)
+    playbooks.restore(db.table, SAM, 1, keep_notice=keep_notice)
+    assert (latest(db).guidance, latest(db).notice_at(db.time)) == ((), notice)
 
 
 @pytest.mark.parametrize("damage", [{"content": "{"}, {"content": '{"of_a_later_release": 1}'}, {"format": 99}])

@@ -48,6 +48,11 @@ export function Desk() {
       <${SearchBox} route=${route} />
       <${Account} />
     </header>
+    ${
+      waiting.paused &&
+      route.page !== "playbook" &&
+      html`<p class="caution paused" role="status">The crew is paused, and answers nothing until a lead resumes it in the playbook.</p>`
+    }
     <main class="desk">
       ${isList(origin) && html`<${Listing} route=${origin} current=${route.ticket} waiting=${waiting} version=${standing} />`}
       ${route.page === "set-aside" && html`<${SetAside} />`}

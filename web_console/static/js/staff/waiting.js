@@ -19,19 +19,19 @@ export function useIsUnread() {
 export function useWaiting(version) {
   const { api } = useSession();
   const isUnread = useIsUnread();
-  const [{ all, mine, tickets = [], news = [] }, setWaiting] = useState({});
+  const [{ all, mine, paused, tickets = [], news = [] }, setWaiting] = useState({});
   useLife([version], (signal) => {
     const load = async () => {
       const own = await api.get("/staff/queue?assignee=me&waiting=true&limit=100");
-      const { waiting: all, waiting_for_me: mine, tickets } = own;
+      const { waiting: all, waiting_for_me: mine, paused, tickets } = own;
       const news = await api.get("/staff/news");
-      if (!signal.aborted) setWaiting({ all, mine, tickets, news });
+      if (!signal.aborted) setWaiting({ all, mine, paused, tickets, news });
     };
     const check = () => load().catch(() => {}); // The open page says what is wrong, and the last counts stay.
     check();
     poll(check, () => POLL_MS[document.visibilityState], signal, { whileHidden: true });
   });
-  return { all, mine, unread: tickets.filter(isUnread), news };
+  return { all, mine, paused, unread: tickets.filter(isUnread), news };
 }
 
 const NEWS = {

@@ -63,6 +63,6 @@ export function useDraft() {
     },
     /** These parts alone, whatever else is unpublished. */
     publishNow: (body) => post(PATH, body),
-    restore: (version) => post(`${PATH}/restore`, { version }),
+    restore: (version) => post(`${PATH}/restore`, { version, keep_notice: true }),
   };
 }

@@ -47,13 +47,14 @@ export function Pause({ draft }) {
     request.run(async () =>
       draft.publishNow({ base: (await api.get(PATH)).version, paused: true, pause_message: words }),
     );
+  const reword = ({ words }) => request.run(() => draft.publishNow({ pause_message: words }));
   const resume = () => request.run(() => draft.publishNow({ paused: false }));
   return html`
     <${Card} title="Pause" about="Every new message goes to a person, and no model is called.">
       ${paused ? html`<p class="caution" role="status">The crew is paused.</p>` : !user.lead && none("The crew is running.")}
       ${
         user.lead &&
-        html`<${Form} onValues=${pause}>
+        html`<${Form} onValues=${paused ? reword : pause}>
           <${Field} label="What customers are told" name="words" rows="2" optional initial=${pause_message ?? ""} placeholder=${deployed.pause_message} />
           <div class="buttons" aria-busy=${request.busy}>
             <button class="button">${paused ? "Update the words" : "Pause the crew"}</button>

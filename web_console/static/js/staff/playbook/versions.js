@@ -16,7 +16,7 @@ export function Versions({ draft }) {
   const restore = (version) => request.run(() => draft.restore(version));
   const latest = draft.latest?.version;
   return html`
-    <${Card} title="Versions" kind="wide" about="Restoring one publishes it again as a new version. That neither begins nor ends a pause.">
+    <${Card} title="Versions" kind="wide" about="Restoring one publishes it again as a new version. The incident notice and the pause stay as they are.">
       <${Alert} error=${request.error} />
       <ul class="entries" aria-busy=${request.busy}><${Page} key=${latest} latest=${latest} onRestore=${restore} /></ul>
     <//>
