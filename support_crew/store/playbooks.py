@@ -7,7 +7,7 @@ the crew is paused is a row of its own, so that a pause needs nothing else to be
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -90,7 +90,7 @@ def changed(table: Table, playbook: Playbook, parts: Playbook) -> Playbook:
     """With the parts that were given in `parts`. What is already published is not judged again."""
     given, now = {name: getattr(parts, name) for name in parts.model_fields_set & {*Playbook.model_fields}}, table.now()
     resumes = playbook.paused and given.get("paused") is False  # Its words may be untrue of the next pause.
-    fields = dict(playbook) | ({"pause_message": None} if resumes else {}) | given
+    fields: dict[str, Any] = dict(playbook) | ({"pause_message": None} if resumes else {}) | given
     fields |= {name: fields[name] or None for name in ("notice", "pause_message")}
     fields["category_guidance"] = {name: own for name, own in fields["category_guidance"].items() if own}
     until = given.get("notice_until")
