@@ -74,7 +74,8 @@ class Forwarder:
             through = max(copy.through, notes.marked(copy.key, theirs.comments) or NOTHING)
             ticket = self._store(ticket, copy.but(through=through))
         ticket = self._intake.catch_up(ticket, theirs)
-        replaceable = copy.active and not copy.began_there and not _takes_comments(ticket, theirs)
+        # Even once the transfer has ended, as a request that timed out may have opened a ticket since.
+        replaceable = not copy.began_there and not _takes_comments(ticket, theirs)
         if replaceable and (successor := self._helpdesk.find(_external_id(ticket))):
             return self._read(self._store(ticket, HelpdeskCopy(key=copy.key, id=successor, through=NOTHING)))
         return ticket, theirs

@@ -83,6 +83,20 @@ def test_a_ticket_that_is_merged_before_we_hear_of_it_has_its_question_asked_aga
     assert (theirs.status, "UTC\nThe pole broke" in theirs.text) == ("new", True)
 
 
+@pytest.mark.slow
+def test_zendesk_is_told_if_staff_claimed_a_ticket_before_its_transfer_landed(stage):
+    stall = stage.zendesk.faults.add("stall", when=creating)
+    stage.write("My tent leaks", VETO)
+    stage.deliver()
+    desk.claim(stage.table, SAM, "ticket-1")
+    stage.deliver(minutes=1)
+    stall.released.set()
+    [theirs] = eventually(lambda: list(stage.zendesk.tickets.values()))
+    stage.sync()
+    assert "no longer yours" in theirs.comments[-1]["body"]
+    assert (len(stage.zendesk.tickets), stage.queue, stage.owed) == (1, (1, 1), 0)
+
+
 @pytest.mark.parametrize("request_", [creating, updating])
 @pytest.mark.slow
 def test_a_request_that_hangs_and_lands_after_its_retry_adds_nothing(stage, monkeypatch, request_):
