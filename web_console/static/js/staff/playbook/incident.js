@@ -24,7 +24,7 @@ export function Notice({ draft }) {
       ${!showing && !lead && none("There is none.")}
       ${
         lead &&
-        html`<${Form} onValues=${announce}>
+        html`<${Form} key="${notice} ${notice_until}" onValues=${announce}>
           <${Field} label="Notice" name="text" rows="2" initial=${showing ? notice : ""} placeholder="Card payments are failing. We expect a fix by noon." />
           <div class="buttons" aria-busy=${request.busy}>
             <label class="inline">Ends <input class="chip" type="datetime-local" name="until" required defaultValue=${until} /></label>
@@ -54,7 +54,7 @@ export function Pause({ draft }) {
       ${paused ? html`<p class="caution" role="status">The crew is paused.</p>` : !user.lead && none("The crew is running.")}
       ${
         user.lead &&
-        html`<${Form} onValues=${paused ? reword : pause}>
+        html`<${Form} key=${pause_message ?? ""} onValues=${paused ? reword : pause}>
           <${Field} label="What customers are told" name="words" rows="2" optional initial=${pause_message ?? ""} placeholder=${deployed.pause_message} />
           <div class="buttons" aria-busy=${request.busy}>
             <button class="button">${paused ? "Update the words" : "Pause the crew"}</button>

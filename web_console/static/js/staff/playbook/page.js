@@ -31,13 +31,12 @@ function Cards({ draft, query }) {
   const from = query.rehearse && { ticket: query.rehearse, message: Number(query.message) || undefined };
   const rehearsals = useRehearsals(draft, from);
   const rehearsal = lead && html`<${Rehearsal} rehearsals=${rehearsals} />`;
-  const { notice, notice_until, pause_message } = draft.latest;
   return html`
     <div class="findings">
       ${lead && query.teach && html`<${Teach} key="${query.teach} ${query.message}" draft=${draft} ticket=${query.teach} message=${query.message} />`}
       ${from && rehearsal}
-      <${Notice} key="notice ${notice} ${notice_until}" draft=${draft} />
-      <${Pause} key="pause ${pause_message}" draft=${draft} />
+      <${Notice} draft=${draft} />
+      <${Pause} draft=${draft} />
       <${Answers} draft=${draft} />
       <${Guidance} draft=${draft} />
       <${Rollout} draft=${draft} />
