@@ -14,12 +14,12 @@ def measure() -> list[Figure]:
         for messages, more in ((100, 50), (1000, 450)):
             for _ in range(more):
                 repeat(run, turn, customer, ticket)
-            page, answers = Visitors(browser, run).anonymous(), []
-            page.on("response", lambda answer, answers=answers: answers.append(answer))
+            page, requests = Visitors(browser, run).anonymous(), []
+            page.on("requestfinished", lambda request, requests=requests: requests.append(request))
             page.goto(f"{run.url}/?login_hint=staff#/tickets/{ticket}")
             expect(replies(page).last).to_be_in_viewport()
             page.wait_for_timeout(1000)
-            sent = sum(int(each.headers["content-length"]) for each in answers.copy() if "/api/" in each.url) / 1000
+            sent = sum(each.sizes()["responseBodySize"] for each in requests.copy() if "/api/" in each.url) / 1000
             page.context.close()
             whole = len(run.client("staff").get(f"/api/tickets/{ticket}").content) / 1000
             figures.append(Figure(f"Opening a ticket of {messages:,} messages", "kB", sent, target=300))
