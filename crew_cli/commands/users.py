@@ -70,7 +70,8 @@ def list_users(
         roles: dict[str, str] = {}
         for group in (STAFF_GROUP, LEAD_GROUP):
             members = cognito.get_paginator("list_users_in_group").paginate(UserPoolId=pool, GroupName=group)
-            roles |= dict.fromkeys(members.search("Users[].Username"), group)
+            with suppress(cognito.exceptions.ResourceNotFoundException):  # Leads come with the stage's next deploy.
+                roles |= dict.fromkeys(members.search("Users[].Username"), group)
         for user in cognito.get_paginator("list_users").paginate(UserPoolId=pool).search("Users[]"):
             role = roles.get(user["Username"], "customer")
             status = "invited" if _is_invited(user) else user["UserStatus"].lower()

@@ -81,6 +81,13 @@ def test_a_lead_is_staff_too(pool, option, role):
     assert roles() == {"ada@example.com": role}
 
 
+def test_users_are_listed_on_a_stage_that_was_deployed_before_there_were_leads(pool):
+    cognito, pool_id = pool
+    users("add", "ada@example.com", "--staff")
+    cognito.delete_group(UserPoolId=pool_id, GroupName="lead")
+    assert roles() == {"ada@example.com": "staff"}
+
+
 def test_a_lost_invitation_is_sent_again(pool):
     users("add", "ada@example.com")
     assert "was invited again" in users("add", "ada@example.com")
