@@ -73,6 +73,14 @@ def test_a_draft_is_sent_edited_or_discarded_and_its_sources_go_with_it(run, vis
     expect(region(page, "History")).to_contain_text("dropped, as the customer closed the ticket")
 
 
+def test_an_action_above_the_crews_limit_stands_out_from_one_that_only_drafts_mode_holds(run, visitors):
+    ada = run.client()
+    for request, above in (("socks from order FH-1001", 0), ("rain jacket from order FH-1002", 1)):
+        card = region(opened(visitors, ada.ask(f"Please refund the {request}")), "Handoff")
+        expect(card).to_contain_text("Not run")
+        expect(card.get_by_text("is above the crew's own limit of 50")).to_have_count(above)
+
+
 def test_a_later_draft_is_not_sent_unseen_and_takes_no_words_from_an_edit(run, visitors):
     ada, run.model.responder = run.client(), answering("First.")
     ticket = ada.ask(SHIPPING)

@@ -64,6 +64,13 @@ const Preface = ({ text }) => html`
   </div>
 `;
 
+/** In drafts mode every action waits, and these would otherwise look like the rest. */
+function needsStaff({ limit, needs_approval }) {
+  if (limit && Number(limit.amount) > Number(limit.approve_above))
+    return `${limit.amount} is above the crew's own limit of ${limit.approve_above}.`;
+  return needs_approval && "This always needs a person's approval.";
+}
+
 const Proposed = ({ actions }) => html`
   <div>
     <h3>Held actions</h3>
@@ -73,6 +80,7 @@ const Proposed = ({ actions }) => html`
           <li key=${action.key}>
             <${Badge} name=${action.state} />
             <div><strong dir="auto">${action.summary}</strong><code>${action.action} ${action.arguments}</code>
+              ${needsStaff(action) && html`<span>${needsStaff(action)}</span>`}
               ${action.confirm && html`<span>${action.confirmed ? "The customer has confirmed this." : "The customer has not confirmed this, and will be asked first."}</span>`}
             </div>
           </li>
