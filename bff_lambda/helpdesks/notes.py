@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from bff_lambda.channels.email.rendering import as_html, is_link, literal
 from bff_lambda.helpdesks import Comment, RemoteFile
+from support_crew.rules.helpdesk import unposted
 from support_crew.settings.schema import Settings
 from support_crew.text.terminal import printable
 from support_crew.text.words import filled, words_for
@@ -84,15 +85,14 @@ def entries(
     said, there = {message.number: message for message in messages}, ticket.began_in_helpdesk
     silent = bool(ticket.helpdesk_copy and ticket.helpdesk_copy.taken)
     last_held = max((event.number for event in happened if isinstance(event, events.ReplyHeld)), default=0)
-    cancelled = {each.turn for each in happened if isinstance(each, events.TurnClosed) and each.outcome == "cancelled"}
+    notices = unposted(said.values(), happened)
     for event in happened:
         match event:
             case events.MessageAdded() if not there or said[event.message].related:
                 yield Entry(event.number, _paragraph(*_message(said[event.message])), said[event.message])
             case events.MessageAdded():
                 message = said[event.message]
-                # Any other notice would count there as the first reply, and could be a second promise of one.
-                public = message.role != "notice" or bool(message.receipts or event.by) or message.turn in cancelled
+                public = message.number not in notices
                 own = message.turn and not (message.receipts or message.turn.startswith("approval."))
                 words = _reply(settings, ticket, message) if public and not (own and silent) else ""
                 yield Entry(event.number, words, message, public)

@@ -1,6 +1,6 @@
 """What the API shows. A customer's view lists its fields one by one, so nothing new can leak into it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Literal, Self
 
@@ -12,6 +12,7 @@ from support_crew.record import Record, now
 from support_crew.report.counts import can_be_checked
 from support_crew.report.tally import SpotCheck
 from support_crew.rules.commands import Command, obstacles
+from support_crew.rules.helpdesk import unposted
 from support_crew.rules.questions import who_answers
 from support_crew.settings.schema import Priority
 from support_crew.store import reads
@@ -91,9 +92,11 @@ class StaffMessageView(MessageView):
     copied: tuple[str, ...]
     related: SourceView | None
     """What a notice of a link or a merge is about. It must have been seen, like a customer's message."""
+    unposted: bool
+    """A notice that the customer does not get, as their ticket began in the helpdesk."""
 
     @classmethod
-    def all_of(cls, table: Table, messages: Sequence[Message]) -> list[Self]:
+    def all_of(cls, table: Table, messages: Sequence[Message], unsent: Collection[int]) -> list[Self]:
         said = reads.sources(table, messages)
         tickets = reads.tickets(table, (each.ticket for each in said))
 
@@ -103,7 +106,10 @@ class StaffMessageView(MessageView):
                 return SourceView(**dict(source), sender=sender, text=message.words)
             return SourceView(**dict(source), sender=None, text=None)
 
-        return [cls.of(each, related=each.related and shown(each.related)) for each in messages]
+        return [
+            cls.of(each, related=each.related and shown(each.related), unposted=each.number in unsent)
+            for each in messages
+        ]
 
 
 class OutcomeView(View):
@@ -359,10 +365,11 @@ class StaffTicketView(StaffTicketSummary):
         # A turn can end with no message, and is then found by its event.
         silent = [event for event in history if event.type == "turn.closed" and event.outcome != "reply"]
         turns = reads.turns(table, ticket, [*messages, *silent])
+        unsent = unposted(messages, history) if ticket.began_in_helpdesk else ()
         return cls.for_staff(
             ticket,
             staff,
-            messages=StaffMessageView.all_of(table, messages),
+            messages=StaffMessageView.all_of(table, messages, unsent),
             turns=[TurnView.showing(turn, ticket.actions) for turn in turns],
             history=history,
             notes=reads.notes(table, history),

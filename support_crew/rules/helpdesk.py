@@ -1,13 +1,13 @@
 """What follows here from what happens in the team's helpdesk. Each of these can be repeated without effect, apart
 from a comment, which the copy's count of comments lets in once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from support_crew.rules import desk, handoffs, questions, replies, transfers, turns
 from support_crew.rules.change import Change
 from support_crew.text.reuse import reuse
-from support_crew.tickets import HelpdeskCopy, Incoming, Outcome, Question, Transfer, events
+from support_crew.tickets import HelpdeskCopy, Incoming, Message, Outcome, Question, Transfer, events
 from support_crew.tickets.handoffs import HelpdeskState
 
 TAKEN = Outcome.handoff("takeover", "The helpdesk's agents have this ticket.")
@@ -16,6 +16,17 @@ TAKEN = Outcome.handoff("takeover", "The helpdesk's agents have this ticket.")
 def copy_of(change: Change) -> HelpdeskCopy:
     assert change.ticket.helpdesk_copy is not None
     return change.ticket.helpdesk_copy
+
+
+def unposted(messages: Iterable[Message], happened: Sequence[events.Event]) -> set[int]:
+    """The notices that are never posted on a ticket that began there, where one would count as the first reply.
+
+    Only a receipt, a decision of staff and a cancellation are news enough.
+    """
+    cancelled = {each.turn for each in happened if isinstance(each, events.TurnClosed) and each.outcome == "cancelled"}
+    decided = {each.message for each in happened if isinstance(each, events.MessageAdded) and each.by}
+    notices = (each for each in messages if each.role == "notice" and not each.receipts)
+    return {each.number for each in notices if each.number not in decided and each.turn not in cancelled}
 
 
 def leave_to_agents(change: Change, transfer: Transfer) -> None:

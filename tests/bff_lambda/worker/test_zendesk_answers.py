@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from local_cloud.zendesk.account import NewUser
+from support_crew.api.views import StaffTicketView
 from support_crew.errors import ConflictError, NotFoundError
 from support_crew.report.counts import resolution
 from support_crew.settings.helpdesks import Answering
@@ -227,6 +228,8 @@ def test_the_requester_hears_of_a_decline_and_not_of_a_withdrawal(stage, withdra
     stage.sync()
     assert [in_order(each, "declined", "Refund $80") for each in ours(stage, theirs, public=True)] == [True][withdraw:]
     assert (theirs.status in ("new", "open"), stage.queue) == (True, (0, 0))
+    shown = StaffTicketView.read(stage.table, stage.ticket, None).messages
+    assert [each.unposted for each in shown if each.role == "notice"] == [True, False][: 2 - withdraw]
 
 
 @pytest.mark.slow

@@ -71,11 +71,12 @@ export const Received = ({ message: { copied, whole_text: whole } }) => html`
 `;
 
 /** What became of a message of ours. Somebody who writes by mail has no other way to see it. */
-export function Mailed({ message: { number, channel, mailing }, history }) {
+export function Mailed({ message: { number, channel, mailing, unposted }, history }) {
   const event = (wanted) => [...history.values()].find(({ type, reply }) => type === wanted && reply === number);
   const failure = event("mail.failed");
   if (event("reply.withheld")) return html`<p class="alert mail-failed"><${Icon} name="alert" />${WITHHELD}</p>`;
   if (failure) return html`<p class="alert mail-failed"><${Icon} name="alert" />${MAIL_FAILURES[failure.cause]}</p>`;
+  if (unposted) return html`<p class="byline mailed">Not posted in the helpdesk, so the customer did not get it.</p>`;
   const unsent = mailing === "now" ? "Not mailed yet" : !mailing && channel === "email" && "Not mailed";
   const state = event("mail.sent") ? "Mailed" : unsent;
   return state && html`<p class="byline mailed"><${Icon} name="mail" />${state}</p>`;
