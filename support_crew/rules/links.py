@@ -22,11 +22,6 @@ def link(change: Change, other: Change, why: LinkReason) -> None:
     change.beside.append(other)
 
 
-def followed(ticket: Ticket) -> list[Link]:
-    """The tickets that this one's mails were about, the latest first."""
-    return [each for each in reversed(ticket.related) if each.why in ("reply_to", "earlier")]
-
-
 def connect(change: Change, message: Message, about: About) -> None:
     """Each of them gets a notice that points to the message, so that staff cannot act there without seeing it."""
     about = sorted(about, key=lambda each: each[0].handoff is None)[:MAX_TOLD]

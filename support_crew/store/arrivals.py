@@ -14,7 +14,7 @@ from support_crew.rules.change import Change
 from support_crew.store import budgets, reads, rows, turns
 from support_crew.store.commit import apply, change_to
 from support_crew.store.table import Table, Write, tally
-from support_crew.tickets import Cause, Incoming, LinkReason, Message, Outcome, Ticket, Turn, User
+from support_crew.tickets import Cause, Incoming, LinkReason, Message, Outcome, Turn, User
 
 LOOPING = "More than {} mails like this have come from this sender or their domain today (email.replies_per_day)."
 MAYBE_FORGED = "More than {} new mails today have not proved their sender (email.unverified_per_day)."
@@ -62,7 +62,7 @@ def arrive(table: Table, arrival: Arrival, with_it: Callable[[Message], Iterable
             change.update(contact=arrival.contact)
         if arrival.addresses:
             change.update(addresses=arrival.addresses)
-        about = reads.merged_with(table, change.ticket) or _about(table, change.ticket, arrival.related)
+        about = reads.about(table, change.ticket, arrival.related)
         number = (message := rules.arrive(change, incoming, cause)).number
         if about:
             change.turn = reads.running_turn(table, change.ticket)
@@ -73,16 +73,6 @@ def arrive(table: Table, arrival: Arrival, with_it: Callable[[Message], Iterable
 
     apply(table, decide)
     return number
-
-
-def _about(table: Table, ticket: Ticket, named: Mapping[str, LinkReason]) -> list[tuple[Ticket, LinkReason]]:
-    """Those that its earlier mails were about need to hear of another only while a person has them."""
-    reasons = {each.id: each.why for each in links.followed(ticket)} | dict(named)
-    found = reads.unmerged(table, reasons)
-    wanted = (
-        (found[name], why) for name, why in reasons.items() if name in found and (name in named or found[name].handoff)
-    )
-    return list({other.id: (other, why) for other, why in wanted if other.id != ticket.id}.values())
 
 
 def count_mail(table: Table, change: Change, sender: str, also: list[Write]) -> str:

@@ -1,6 +1,6 @@
 """Reading tickets, as far as the reader may. Another customer's ticket does not exist."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
@@ -52,10 +52,16 @@ def unmerged(table: Table, ticket_ids: Iterable[str]) -> dict[str, Ticket]:
     return {name: further.get(each.merged_into or "", each) for name, each in found.items()}
 
 
-def merged_with(table: Table, ticket: Ticket) -> list[tuple[Ticket, LinkReason]]:
-    """The one that it was merged into, if a person has that. They must hear of a message that opens this one again."""
-    found = unmerged(table, [ticket.merged_into] if ticket.merged_into else [])
-    return [(each, "merged") for each in found.values() if each.handoff]
+def about(table: Table, ticket: Ticket, named: Mapping[str, LinkReason]) -> list[tuple[Ticket, LinkReason]]:
+    """The other tickets that must hear of a message on this one: those `named` for it, and, while a person has them,
+    those that its earlier mails were about or that it has been merged with."""
+    followed = (each for each in reversed(ticket.related) if each.why in ("reply_to", "earlier", "merged"))
+    reasons = {each.id: each.why for each in followed} | dict(named)
+    found = unmerged(table, reasons)
+    wanted = (
+        (found[name], why) for name, why in reasons.items() if name in found and (name in named or found[name].handoff)
+    )
+    return list({other.id: (other, why) for other, why in wanted if other.id != ticket.id}.values())
 
 
 def sources(table: Table, among: Iterable[Message]) -> dict[Source, Message]:

@@ -58,7 +58,7 @@ def accept(
             close(table, ticket_id, running.id)
             return decide(also)
         reserve = partial(budgets.reserve, table, found, change, also)
-        messages.accept(change, turn_id, incoming, reserve, reads.merged_with(table, ticket), person=person)
+        messages.accept(change, turn_id, incoming, reserve, reads.about(table, ticket, {}), person=person)
         also.append(budgets.count_message(table, found, customer.id, now))
         if customer.guest and change.before is None:
             also.append(budgets.count_guest_ticket(table, customer.id, now.date()))

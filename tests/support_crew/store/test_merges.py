@@ -148,6 +148,24 @@ def test_a_message_to_a_merged_ticket_reaches_the_person_who_has_the_conversatio
     assert post.tickets[0].messages[-1].text == words.text
 
 
+@pytest.mark.parametrize(("refund_on", "written_on"), [(ONE, TWO), (TWO, ONE)])
+def test_every_message_is_shown_on_the_other_ticket_once_a_merged_one_is_open_again(post, refund_on, written_on):
+    def write(ticket, turn_id, text):
+        turn = post.db.accept(ticket, turn_id, Incoming(text=text))
+        return post.db.start(turn)
+
+    ask(post, ONE, send_or_hold(REFUNDED, ()) if refund_on == ONE else ANSWER, "Refund it.")
+    ask(post, TWO, ANSWER)
+    merge(post)
+    reopening = Outcome(kind="noted") if refund_on == ONE else send_or_hold(REFUNDED, ())
+    post.db.close(post.db.finish(write(TWO, "turn-hello", "Hello?"), reopening))
+    before = desk.claim(post.table, SAM, refund_on).ticket
+    write(written_on, "turn-regret", "Do not refund it.")
+    with pytest.raises(ConflictError, match="Read that"):
+        desk.decide(post.table, SAM, refund_on, before.handoff.id, True, seen=before.messages)
+    assert post.tickets[refund_on == TWO].messages[-1].related.text == "Do not refund it."
+
+
 def test_two_who_merge_in_opposite_directions_leave_one_ticket_open(post):
     ask(post, ONE, STUCK)
     ask(post, TWO, STUCK)

@@ -58,7 +58,7 @@ export function Arrivals({ tickets, news, current }) {
     ...item,
     words: NEWS[item.type]
       ? html`<strong><bdi>${item.by.name}</bdi></strong> ${NEWS[item.type]}`
-      : "A mail has come that may be about your ticket",
+      : "A message has come that may be about your ticket",
   }));
   const fresh = [...done, ...written].filter(({ id }) => !dismissed.includes(id));
   const inView = fresh.filter(({ ticket }) => ticket === current && !document.hidden);
