@@ -40,7 +40,7 @@ _ANY_DATE = (
     rf"|{_MONTH_NAME}[ .,/'\u2019-]{{0,3}}+(?:del? |of )?(?:20\d\d|\d\d(?!,? 20\d\d)))"
 )
 _WITH_A_DAY = r"(?:\d\d?[-/.]\d\d?[-/.](?:20)?\d\d|20\d\d-\d\d-\d\d)"
-_CODE = r"(?P<code>\d{3,4}|\d(?:[ -]\d){2,3})"
+_CODE = r"(?P<code>\d{3,4}|\d(?:(?:, ?|[ -])\d){2,3})"
 _BARE_CODE = r"(?P<code>\d{3}|(?!19|20)\d{4})"
 
 _ONLY_A_CARDS_CODE = (

@@ -300,6 +300,7 @@ WITH_DETAILS = [
     "CARD ex <12/29> cv {123}",
     "CARD, cvv, {123}",
     "CARD cvv {1 2 3}",
+    "CARD security code {1, 2, 3}",
     "CARD cvv {1 2 3} <12/29>",
     "CARD exp <12/29>, security code {1-2-3-4}",
     "CARD runs out <12/29>. The CVV on the back of it should be {123}",
