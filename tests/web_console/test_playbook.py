@@ -106,6 +106,11 @@ def test_unpublished_changes_outlive_a_reload_and_join_a_colleagues(run, lead, v
     expect(page.get_by_role("alert")).to_contain_text("A colleague has just published")
     assert not lead.get(PATH).json()["paused"]
 
+    publish(lead, paused=True, pause_message="A colleague's words.")
+    button(page, "Pause the crew").click()
+    expect(button(page, "Resume")).to_be_visible()
+    assert lead.get(PATH).json()["pause_message"] == "A colleague's words."
+
 
 def test_a_reply_that_was_rated_down_leads_to_withdrawing_its_article(run, lead, visitors):
     ada = run.client()

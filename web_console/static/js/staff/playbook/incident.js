@@ -44,9 +44,10 @@ export function Pause({ draft }) {
   const { paused, pause_message, deployed } = draft.latest;
   // Whatever a colleague has published since the page loaded is no reason to keep the crew running.
   const pause = ({ words }) =>
-    request.run(async () =>
-      draft.publishNow({ base: (await api.get(PATH)).version, paused: true, pause_message: words }),
-    );
+    request.run(async () => {
+      const { version, pause_message: theirs } = await api.get(PATH);
+      await draft.publishNow({ base: version, paused: true, pause_message: words || theirs });
+    });
   const reword = ({ words }) => request.run(() => draft.publishNow({ pause_message: words }));
   const resume = () => request.run(() => draft.publishNow({ paused: false }));
   return html`
