@@ -79,6 +79,7 @@ def test_an_action_above_the_crews_limit_stands_out_from_one_that_only_drafts_mo
         card = region(opened(visitors, ada.ask(f"Please refund the {request}")), "Handoff")
         expect(card).to_contain_text("Not run")
         expect(card.get_by_text("is above the crew's own limit of 50")).to_have_count(above)
+        expect(card.get_by_text("counts with any earlier ones")).to_have_count(1 - above)
 
 
 def test_a_later_draft_is_not_sent_unseen_and_takes_no_words_from_an_edit(run, visitors):

@@ -17,7 +17,7 @@ export function HeldReply({ conversation, commands, editing, opening }) {
     const state = report ? stateOf(report) : "not_run";
     return { ...proposal, state: running && state !== "done" ? "running" : state };
   });
-  const proposed = actions.length > 0 && html`<${Proposed} actions=${actions} />`;
+  const proposed = actions.length > 0 && html`<${Proposed} actions=${actions} open=${!decision} />`;
   const following =
     next && html`<p class="why-not">A draft for the customer's later message comes up after this one.</p>`;
   if (decision) {
@@ -68,10 +68,17 @@ const Preface = ({ text }) => html`
 function needsStaff({ limit, needs_approval }) {
   if (limit && Number(limit.amount) > Number(limit.approve_above))
     return `${limit.amount} is above the crew's own limit of ${limit.approve_above}.`;
-  return needs_approval && "This always needs a person's approval.";
+  if (needs_approval) return "This always needs a person's approval.";
+  return (
+    limit && `${limit.amount} counts with any earlier ones towards the crew's own limit of ${limit.approve_above}.`
+  );
 }
 
-const Proposed = ({ actions }) => html`
+const needsCustomer = ({ confirm, confirmed }) =>
+  confirm &&
+  (confirmed ? "The customer has confirmed this." : "The customer has not confirmed this, and will be asked first.");
+
+const Proposed = ({ actions, open }) => html`
   <div>
     <h3>Held actions</h3>
     <ul class="actions">
@@ -80,8 +87,7 @@ const Proposed = ({ actions }) => html`
           <li key=${action.key}>
             <${Badge} name=${action.state} />
             <div><strong dir="auto">${action.summary}</strong><code>${action.action} ${action.arguments}</code>
-              ${needsStaff(action) && html`<span>${needsStaff(action)}</span>`}
-              ${action.confirm && html`<span>${action.confirmed ? "The customer has confirmed this." : "The customer has not confirmed this, and will be asked first."}</span>`}
+              ${open && action.state === "not_run" && [needsStaff(action), needsCustomer(action)].map((words) => words && html`<span>${words}</span>`)}
             </div>
           </li>
         `,
