@@ -21,6 +21,7 @@ PASSED_ON = (
     "ticket.handed_off",
     "reply.held",
     "reply.decided",
+    "confirmation.overtaken",
     "questions.dismissed",
     "action.finished",
     "mail.failed",

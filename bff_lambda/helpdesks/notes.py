@@ -93,8 +93,9 @@ def entries(
             case events.MessageAdded():
                 message = said[event.message]
                 public = message.number not in notices
-                own = message.turn and not (message.receipts or message.turn.startswith("approval."))
-                words = _reply(settings, ticket, message) if public and not (own and silent) else ""
+                own = message.role == "crew" and message.turn and not message.turn.startswith("approval.")
+                withheld = silent and own and not message.receipts
+                words = _reply(settings, ticket, message) if public and not withheld else ""
                 yield Entry(event.number, words, message, public)
             case events.ReplyHeld() if ticket.held and event.number == last_held:
                 wanted = ticket.waiting_actions or not silent
@@ -113,10 +114,15 @@ def _news(ticket: Ticket, event: Event) -> list[str]:
     match event:
         case events.ReplyDecided():
             return [f"{who} {DECISIONS[event.decision]} the draft in the console"]
+        case events.ConfirmationOvertaken():
+            return ["Not done", "The request to confirm has lapsed, so a yes to it runs nothing."]
         case events.QuestionsDismissed():
             return [f"{who} decided that the customer's last question needs no answer"]
         case events.TicketClaimed():
-            return [f"{event.assignee.name if event.assignee else who} is answering in the console"]
+            return [
+                f"{event.assignee.name if event.assignee else who} is answering in the console",
+                "Leave it to them.",
+            ]
         case events.TicketReleased():
             return ["Nobody has it in the console now, so it is yours to answer"]
         case events.ActionFinished():

@@ -43,6 +43,7 @@ EventType = Literal[
     "reply.rated",
     "reply.withheld",
     "confirmation.answered",
+    "confirmation.overtaken",
     "questions.dismissed",
     "action.finished",
     "note.added",

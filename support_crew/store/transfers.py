@@ -43,8 +43,10 @@ def edit(table: Table, seen: Ticket, by: User | None, rule: Callable[[Change, li
 
 
 def from_helpdesk(change: Change) -> Change:
-    """It is not told its own news. It is told of a reply that comes up for a decision, and that a transfer ends."""
-    ours = events.ReplyHeld | events.TransferEnded
+    """It is not told its own news, but only what its agents cannot know to follow from that."""
+    if (asked := change.before and change.before.unconfirmed) and not change.ticket.unconfirmed:
+        change.record(events.ConfirmationOvertaken, by=None, confirmation=asked.confirmation.id)
+    ours = events.ReplyHeld | events.TransferEnded | events.ConfirmationOvertaken
     change.events = [each.but(in_helpdesk=not isinstance(each, ours)) for each in change.events]
     return change
 

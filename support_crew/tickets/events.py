@@ -141,6 +141,13 @@ class ConfirmationAnswered(TicketEvent):
     confirmed: bool
 
 
+class ConfirmationOvertaken(TicketEvent):
+    """A request has lapsed, because the helpdesk's agents took or solved its ticket."""
+
+    type: Literal["confirmation.overtaken"] = "confirmation.overtaken"
+    confirmation: str
+
+
 class QuestionsDismissed(TicketEvent):
     """Staff let the ticket go with these messages unanswered."""
 
@@ -236,6 +243,7 @@ Event = Annotated[
     | ReplyHeld
     | ReplyDecided
     | ConfirmationAnswered
+    | ConfirmationOvertaken
     | QuestionsDismissed
     | ReplyRated
     | ActionFinished

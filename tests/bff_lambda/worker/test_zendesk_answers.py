@@ -218,6 +218,39 @@ def test_a_yes_counts_whether_an_agent_is_assigned_before_or_after_the_request(s
     assert ("Reference R-7" in ours(stage, theirs, public=True)[-1], stage.queue) == (True, (0, 0))
 
 
+def asked_to_confirm(stage):
+    choose(stage, trust_requesters=True)
+    theirs = asked(stage)
+    stage.answer(Outcome(kind="asked", draft=APPROVAL.draft.but(actions=(REFUND.but(confirm=True),))))
+    stage.sync()
+    stage.act(theirs, assignee_id=stage.account.agent.id)
+    return theirs
+
+
+def test_a_no_is_acknowledged_though_an_agent_is_assigned(stage):
+    theirs = asked_to_confirm(stage)
+    stage.act(theirs, "no", by=theirs.requester)
+    stage.sync()
+    stage.turn()
+    stage.sync()
+    assert (in_order(ours(stage, theirs, public=True)[-1], "not done", "Refund $80"), stage.queue) == (True, (0, 0))
+
+
+@pytest.mark.parametrize("meanwhile", ["another question", "a reply", "solved"])
+def test_the_agents_are_told_once_when_a_yes_comes_to_nothing(stage, meanwhile):
+    theirs = asked_to_confirm(stage)
+    if meanwhile != "another question":
+        stage.act(theirs, **{"status": "solved"} if meanwhile == "solved" else {"text": "I will see to it."})
+        stage.sync()
+    stage.act(theirs, "yes", by=theirs.requester)
+    if meanwhile == "another question":
+        stage.act(theirs, "And where is my tent?", by=theirs.requester)
+    stage.sync()
+    assert stage.turn() is None
+    stage.sync()
+    assert (sum("has lapsed" in each for each in ours(stage, theirs, public=False)), stage.queue) == (1, (0, 0))
+
+
 @pytest.mark.parametrize("withdraw", [False, True])
 def test_the_requester_hears_of_a_decline_and_not_of_a_withdrawal(stage, withdraw):
     choose(stage, trust_requesters=True)

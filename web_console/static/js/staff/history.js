@@ -25,6 +25,7 @@ const LINES = {
     `Came back, as the helpdesk's ticket was ${why.replace("reassigned", "given to another requester")}`,
   "reply.withheld": () => "A reply was not posted in the helpdesk",
   "ticket.closed": ({ by }) => (by ? `${by.name} closed the ticket` : "The ticket closed, as it needed nothing"),
+  "confirmation.overtaken": () => "The request to confirm lapsed, as the helpdesk took or solved the ticket",
   "questions.dismissed": (event) => `${who(event)} dismissed what was unanswered`,
   "ticket.handed_off": (event) => {
     if (event.cause === "priority") return `The priority rose to ${event.priority}`;
