@@ -33,10 +33,12 @@ class Staff:
     def act(self, page: Json, act: str, *, seen: bool = True, first: int = 0, **body: object) -> bool:
         """Says whether it was accepted. Whoever lets a ticket go dismisses what the crew cannot answer."""
         self.world.commands.append(command := Command(self.name, act, body, page, seen))
-        path = f"/api/staff/tickets/{page['id']}/{act}?dismiss=true" + f"&seen={len(page['messages'])}" * seen
-        if answer := self.world.request(self._token, path, body, first):
-            self.world.pages.append(Page(page["id"], True, answer))
-            command.accepted = True
+        for dismiss in ("false", "true") if act == "hand-back" else ("true",):  # The first refusal says why.
+            path = f"/api/staff/tickets/{page['id']}/{act}?dismiss={dismiss}" + f"&seen={len(page['messages'])}" * seen
+            if answer := self.world.request(self._token, path, body, first):
+                self.world.pages.append(Page(page["id"], True, answer))
+                command.accepted = True
+                break
         return command.accepted
 
     def reply(self, page: Json, first: int = 0) -> None:

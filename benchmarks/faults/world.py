@@ -120,6 +120,7 @@ class World:
         """By name, how each customer who has a browser opens a ticket."""
         self.pages: list[Page] = []
         self.commands: list[Command] = []
+        self.refusals: list[httpx.Response] = []
         self.publications: list[Publication] = []
         self.during_a_pause: list[Sent] = []
         """Messages that were sent, and finished with, between a lead's pause and their resuming."""
@@ -185,8 +186,11 @@ class World:
         for client in self.tries(token, first):
             with suppress(httpx.TransportError):
                 response = client.get(path) if body is None else client.post(path, body)
+                if response.is_success:
+                    return response.json()
                 if not response.is_server_error:
-                    return response.json() if response.is_success else None
+                    self.refusals.append(response)
+                    return None
         return None
 
     def read(self, token: str, ticket: str, *, customer: str | None = None, first: int = 0) -> Json | None:

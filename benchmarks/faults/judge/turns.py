@@ -7,6 +7,7 @@ from decimal import Decimal
 from benchmarks.faults.ledgers import Breaches, Ledgers, grouped
 from benchmarks.faults.model import MARK
 from support_crew.cost import TOKEN_KINDS, Cost
+from support_crew.tickets import Message
 
 
 def no_message_unanswered(ledgers: Ledgers) -> Breaches:
@@ -29,8 +30,17 @@ def no_message_unanswered(ledgers: Ledgers) -> Breaches:
                 waiting = message.role == "customer" and ledgers.with_a_person(message)
             elif waiting and message.text == ledgers.settings.notices.handed_back:
                 waiting = False
-                if not any(later.turn and later.role != "customer" for later in transcript[message.number :][:1]):
+                taken_up = any(later.turn and later.role != "customer" for later in transcript[message.number :][:1])
+                if not (taken_up or _dismissed_as_unaffordable(ledgers, message)):
                     yield f"{ticket}: a question was handed back, and the crew did not take it up"
+
+
+def _dismissed_as_unaffordable(ledgers: Ledgers, notice: Message) -> bool:
+    """Staff were told that the crew is paused or has no budget, and handed the ticket back all the same."""
+    path = f"/api/staff/tickets/{notice.ticket}/hand-back"
+    told = (each.text for each in ledgers.world.refusals if each.url.path == path)
+    dismissed = (each.message for each in ledgers.histories[notice.ticket] if each.type == "questions.dismissed")
+    return notice.number - 1 in dismissed and any("paused" in why or "budget" in why for why in told)
 
 
 def no_turn_run_twice(ledgers: Ledgers) -> Breaches:
