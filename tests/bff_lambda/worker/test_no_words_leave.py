@@ -67,6 +67,7 @@ OF_OTHER_SETTINGS = {
     "ticket.linked",
     "ticket.transferred",
     "transfer.ended",
+    "confirmation.overtaken",
     "reply.withheld",
 }
 OF_A_SINK = {"subject", "message", "argument", "found", "refusal", "reason", "verdict", "handoff", "reply", "address"}
