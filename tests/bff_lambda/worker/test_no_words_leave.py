@@ -76,7 +76,8 @@ WHO_DID_IT = {rows: {"name", "colleague"} for rows in ("event rows", "delivery r
 
 
 def markers(found):
-    return set(re.findall("zq7([a-z]+)", str(found), re.IGNORECASE))
+    """In any case that a word is written in. The base64 of a signature can spell one in mixed case."""
+    return {word[3:] for word in re.findall("[zZ]q7[a-z]{3,}|ZQ7[A-Z]{3,}", str(found))}
 
 
 def triage(route="crew", category="returns"):
