@@ -41,6 +41,12 @@ def leave_to_agents(change: Change, transfer: Transfer) -> None:
         transfers.hand_over(change, transfer)
 
 
+def tell_of_a_lapse(change: Change) -> None:
+    """Or its agents, who see our request to confirm and then a yes, would take the action to be done."""
+    if (asked := change.before and change.before.unconfirmed) and not change.ticket.unconfirmed:
+        change.record(events.ConfirmationOvertaken, by=None, confirmation=asked.confirmation.id)
+
+
 def requester_wrote(change: Change, incoming: Incoming) -> None:
     """On a ticket that began here. They answered the helpdesk's own mail, so its agents have that and owe the reply."""
     change.say("customer", incoming.text, attachments=incoming.attachments)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from support_crew import ids
 from support_crew.errors import NotFoundError, NotYetError
+from support_crew.rules import helpdesk
 from support_crew.rules import transfers as rules
 from support_crew.rules.change import Change
 from support_crew.store import reads
@@ -44,8 +45,7 @@ def edit(table: Table, seen: Ticket, by: User | None, rule: Callable[[Change, li
 
 def from_helpdesk(change: Change) -> Change:
     """It is not told its own news, but only what its agents cannot know to follow from that."""
-    if (asked := change.before and change.before.unconfirmed) and not change.ticket.unconfirmed:
-        change.record(events.ConfirmationOvertaken, by=None, confirmation=asked.confirmation.id)
+    helpdesk.tell_of_a_lapse(change)
     ours = events.ReplyHeld | events.TransferEnded | events.ConfirmationOvertaken
     change.events = [each.but(in_helpdesk=not isinstance(each, ours)) for each in change.events]
     return change
